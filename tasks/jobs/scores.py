@@ -21,7 +21,7 @@ from tasks.options import ScoreOptions, SheetOptions
 from tasks.readings import SheetReading
 from tasks.stats import deviation
 from tasks.stats.lookup import Scored, StandingsLookup
-from tasks.stats.schemas import ABSENT, RECORDS, Integers, Marks
+from tasks.stats.schemas import ABSENT, BLANK, RECORDS, Integers, Marks
 from tasks.stats.totals import Totals, subjects_sat
 from tasks.storage import Location
 
@@ -59,7 +59,7 @@ def split_sheet(
 def _records(points: Integers, students_before: int) -> pa.Table:
     count, subjects = points.shape
     flat = points.T.ravel()
-    absent = flat == ABSENT
+    absent = flat <= BLANK
     student = np.tile(np.arange(students_before + 1, students_before + count + 1, dtype=np.int32), subjects)
     subject_id = np.repeat(np.arange(subjects, dtype=np.int32), count)
     return pa.table([student, subject_id, pa.array(flat, mask=absent if absent.any() else None)], schema=RECORDS)

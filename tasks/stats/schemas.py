@@ -7,12 +7,16 @@ import numpy.typing as npt
 import pyarrow as pa
 
 Integers = npt.NDArray[np.int64]
+Booleans = npt.NDArray[np.bool_]
 
 POINT = 1_000_000
 """Points are held as whole millionths, so sums and ties are exact."""
 MAX_POINTS = 10**9
 """Marks stay below this in size, so that a total over 2,000 subjects fits in 64 bits."""
 ABSENT = np.iinfo(np.int64).min
+"""A word for an absence."""
+BLANK = ABSENT + 1
+"""An empty cell or a missing row: not taken in an elective, and absent elsewhere. Every mark is greater."""
 
 RECORDS = pa.schema(
     [
@@ -42,4 +46,6 @@ class Marks:
     students: pa.Table
     """Strings, never null: student_id, student_name, then group and cohort where they were asked for."""
     points: Integers
-    """A row per student and a column per subject, in millionths, or ABSENT."""
+    """A row per student and a column per subject, in millionths, or ABSENT, or BLANK."""
+    provisional: Booleans | None = None
+    """Which of the points are estimates (見込み点). With --provisional every batch has this; without it, none."""

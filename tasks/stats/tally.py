@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Context
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
-from operator import mul
+from math import isqrt, prod
 from typing import Any, Self
 
 import numpy as np
@@ -15,9 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tasks.stats.merge import Merge
-from tasks.stats.schemas import ABSENT, Integers
+from tasks.stats.schemas import BLANK, Integers
 
-_WELL_BEYOND_A_FLOAT = Context(prec=50)
+_ROOT_SCALE = 10**50
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Tally:
     @classmethod
     def of(cls, values: npt.ArrayLike, unit: int = 1) -> Self:
         every = np.asarray(values, np.int64)
-        return cls(*np.unique(every[every != ABSENT], return_counts=True), unit)
+        return cls(*np.unique(every[every > BLANK], return_counts=True), unit)
 
     @cached_property
     def count(self) -> int:
@@ -40,25 +39,42 @@ class Tally:
 
     @cached_property
     def total(self) -> Fraction:
-        # Python's integers, because these sums outgrow 64 bits.
-        return Fraction(sum(map(mul, self.values.tolist(), self.counts.tolist())), self.unit)
+        return Fraction(_dot(self.values, self.counts), self.unit)
+
+    @property
+    def exact_mean(self) -> Fraction:
+        """For rounding. As a float, 51.15 is 51.1499…, and would round down."""
+        return self.total / self.count
 
     @property
     def mean(self) -> float:
-        return float(self.total / self.count) if self.count else np.nan
+        return float(self.exact_mean) if self.count else np.nan
 
-    def sigma(self, sample: bool = False) -> float:
+    def exact_sigma(self, sample: bool = False) -> Fraction | None:
+        """Exact wherever it is rational. Where it is not, neither it nor a score made with it lies on a half."""
         divisor = self.count - 1 if sample else self.count
         if divisor < 1:
-            return np.nan
-        squares = sum(value * value * n for value, n in zip(self.values.tolist(), self.counts.tolist(), strict=True))
-        variance = (Fraction(squares, self.unit**2) - self.total**2 / self.count) / divisor
-        return float(_WELL_BEYOND_A_FLOAT.sqrt(_WELL_BEYOND_A_FLOAT.divide(variance.numerator, variance.denominator)))
+            return None
+        above, below = ((self._squares - self.total * self.exact_mean) / divisor).as_integer_ratio()
+        return Fraction(isqrt(above * below * _ROOT_SCALE**2), below * _ROOT_SCALE)
+
+    def sigma(self, sample: bool = False) -> float:
+        exact = self.exact_sigma(sample)
+        return np.nan if exact is None else float(exact)
+
+    @cached_property
+    def _squares(self) -> Fraction:
+        return Fraction(_dot(self.values, self.values, self.counts), self.unit**2)
 
     def deviations(self, values: Integers) -> npt.NDArray[np.float64]:
         """Distances from the mean. The whole parts are subtracted as integers, so close values lose no digits."""
-        whole, rest = divmod(self.total * self.unit / self.count, 1)
+        whole, rest = divmod(self.exact_mean * self.unit, 1)
         return ((values - whole) - float(rest)) / self.unit
+
+    def ranks(self, values: Integers) -> Integers:
+        """For each value, one more than the count of higher ones here: 1, 2, 2, 4."""
+        up_to = np.concatenate([[0], self.counts.cumsum()])
+        return 1 + self.count - up_to[np.searchsorted(self.values, values, "right")]
 
     def quantile(self, share: float) -> float:
         """Interpolates between neighbours, as spreadsheets do."""
@@ -87,6 +103,16 @@ class Tally:
         return counts.astype(np.int64)
 
 
+def _dot(*factors: Integers) -> int:
+    """The sum of the rows' products, exactly. Where it could outgrow 64 bits, the largest factor is cut in two."""
+    sizes = [max(int(factor.max(initial=1)), -int(factor.min(initial=0))) for factor in factors]
+    if prod(sizes) * len(factors[0]) < 2**63:
+        return int(np.einsum(",".join("i" * len(factors)) + "->", *factors))
+    size, largest = max((size, place) for place, size in enumerate(sizes))
+    bits, others = size.bit_length() // 2, factors[:largest] + factors[largest + 1 :]
+    return (_dot(factors[largest] >> bits, *others) << bits) + _dot(factors[largest] & (2**bits - 1), *others)
+
+
 def tallies(table: pa.Table, keys: Sequence[str], value_column: str, unit: int = 1) -> dict[tuple[Any, ...], Tally]:
     """Splits rows of (keys, value, count) into a Tally per key, in order of key. Absences are left out of each."""
     merge = Merge((*keys, value_column), sums=("count",))
@@ -94,7 +120,7 @@ def tallies(table: pa.Table, keys: Sequence[str], value_column: str, unit: int =
     values, counts = table[value_column].to_numpy(), table["count"].to_numpy()
     found = {}
     for rows in runs(table, keys):
-        present = values[rows] != ABSENT
+        present = values[rows] > BLANK
         key = tuple(table[name][rows.start].as_py() for name in keys)
         found[key] = Tally(values[rows][present], counts[rows][present], unit)
     return found

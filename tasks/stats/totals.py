@@ -10,14 +10,14 @@ import pyarrow.compute as pc
 
 from tasks.errors import BadInput
 from tasks.options import ScoreOptions
-from tasks.stats.schemas import ABSENT, Integers, Marks
+from tasks.stats.schemas import ABSENT, BLANK, Integers, Marks
 
 TOTAL_NAMES = {"ja": "合計", "zh": "总分", "en": "Total"}
 
 
 def subjects_sat(marks: Marks) -> dict[str, set[int]]:
     """For each cohort, the subjects in which any of these students has a mark. With no cohorts, the key is ''."""
-    present = marks.points != ABSENT
+    present = marks.points > BLANK
     if "cohort" not in marks.students.column_names:
         return {"": set(np.flatnonzero(present.any(axis=0)).tolist())}
     cohorts = marks.students["cohort"].combine_chunks().dictionary_encode()
