@@ -9,7 +9,7 @@ function build(node, attributes, children) {
 const html = (tag, attributes = {}, ...children) => build(document.createElement(tag), attributes, children);
 const fill = (wording, values) => wording.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString("en"));
 const embedded = (id) => JSON.parse(document.getElementById(id).textContent);
-const searchable = (text) => text.normalize("NFKC").toLowerCase().replace(/\s/g, "");
+{% include "search.js" %}
 
 const PRINTED_ROWS = 5000;
 const PRINTED_BANDS = 7;
@@ -31,6 +31,8 @@ class Roster {
     this.part(".controls").addEventListener("input", () => this.filter());
     this.part(".previous").addEventListener("click", () => this.show(this.page - 1));
     this.part(".next").addEventListener("click", () => this.show(this.page + 1));
+    // After Back, a browser refills the controls and tells nobody.
+    addEventListener("pageshow", () => setTimeout(() => this.follow()));
     addEventListener("beforeprint", () => this.part(".paper").replaceChildren(...this.printout()));
     addEventListener("afterprint", () => this.part(".paper").replaceChildren());
   }
@@ -43,7 +45,16 @@ class Roster {
     return field.texts[this.code(field, student)];
   }
 
+  get wishes() {
+    return JSON.stringify([this.part("input"), ...this.selects].map((control) => control.value));
+  }
+
+  follow() {
+    if (this.filteredBy !== this.wishes) this.filter();
+  }
+
   filter() {
+    this.filteredBy = this.wishes;
     const wanted = searchable(this.part("input").value);
     const searched = this.identity.filter((field) => !field.choices);
     if (wanted) this.haystack ??= searched.map((field) => field.texts.map(searchable));
@@ -85,10 +96,11 @@ class Roster {
 
   // Paper cannot scroll: it gets every listed student, in as many tables as the subjects need.
   printout() {
+    this.follow();
     const students = this.listed.slice(0, PRINTED_ROWS);
     const [shown, count] = [students.length, this.listed.length];
     const filters = [this.part("input").value, ...this.selects.map((select) => select.value && select.selectedOptions[0].text)];
-    const notes = [filters.filter(Boolean).join(" · "), shown < count && fill(this.words.partial, { shown, count })];
+    const caption = [document.querySelector("h1").textContent, ...filters, this.sortOrder()].filter(Boolean).join(" · ");
     const tableCount = Math.ceil(this.bands.length / PRINTED_BANDS);
     const step = Math.ceil(this.bands.length / tableCount);
     const tables = [];
@@ -97,7 +109,18 @@ class Roster {
     }
     // Chromium leaves a button blank where a heading is repeated on later pages.
     for (const table of tables) for (const button of table.querySelectorAll("button")) button.replaceWith(button.textContent);
-    return [...notes.filter(Boolean).map((note) => html("p", {}, note)), ...tables];
+    // In the table's head, the caption is repeated on every page.
+    for (const { tHead } of tables) {
+      tHead.prepend(html("tr", {}, html("th", { class: "caption", colspan: tHead.rows[1].cells.length }, caption)));
+    }
+    return shown < count ? [html("p", {}, fill(this.words.partial, { shown, count })), ...tables] : tables;
+  }
+
+  sortOrder() {
+    if (!this.sorted) return this.words.unsorted;
+    const { field, descending } = this.sorted;
+    const band = this.bands.find(({ fields }) => fields.includes(field));
+    return fill(this.words[descending ? "descending" : "ascending"], { field: `${band?.title ?? ""} ${field.label}`.trim() });
   }
 
   table(bands, students) {
