@@ -13,6 +13,8 @@ from tasks.reports.roster import Band, Field, Roster, score_field
 from tasks.reports.series import Course, Series, Sitting
 
 MOVERS = 5
+MOST_MOVERS = 10
+"""Those who tie with the last of the movers are named up to here, and then counted."""
 MARKED = 50
 """In tenths, the change from which the table colours it."""
 ROWS_PER_PAGE = 50
@@ -40,15 +42,17 @@ def trend_page(series: Series) -> bytes:
         },
         cautions=[translate(notice, series.language) for notice in series.warnings],
         movers=movers,
+        most_movers=MOST_MOVERS,
     )
 
 
 def movers(course: Course, direction: int) -> list[Mover]:
-    """The largest rises (1) or falls (-1). Changes are between the scores as shown, so that the page adds up."""
+    """The largest rises (1) or falls (-1), with ties. They are between the scores as shown, so the page adds up."""
     if not (previous := course.previous):
         return []
     gains = direction * course.changes
-    students = [student for student in np.argsort(-gains, kind="stable")[:MOVERS].tolist() if gains[student] > 0]
+    ranked = np.argsort(-gains, kind="stable")[: (gains > 0).sum()]
+    students = ranked[gains[ranked] >= gains[ranked[:MOVERS]].min(initial=np.inf)].tolist()
     return [
         Mover(
             at, previous.standing(at).shown_score, course.latest.standing(at).shown_score, _signed(course.changes[at])

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from product import SAMPLES, read_table
-from reports.reading import document, embedded, rows, text
+from reports.reading import document, embedded, rows, sheet_of, text
 
 import tasks
 
@@ -168,6 +168,16 @@ def test_who_rose_and_fell_most(series, product):
     page = document(product.out / "trend.html")
     assert rows(page, "//tbody[@class='rose-most']/tr[@data-student]") == [["A", "40.0 → 60.0", "+20.0"]]
     assert rows(page, "//tbody[@class='fell-most']/tr[@data-student]") == [["C", "60.0 → 40.0", "−20.0"]]
+
+
+@pytest.mark.parametrize(("tied", "named", "last"), [(7, 7, "s0006"), (12, 10, "and 2 more")])
+def test_no_tie_among_those_who_rose_most_is_dropped(series, product, tied, named, last):
+    before, after = [[50]] * 2 * tied, [[70]] * tied + [[30]] * tied
+    series({"1.csv": sheet_of(before, ["math"]), "2.csv": sheet_of(after, ["math"])}).ok()
+    page = document(product.out / "trend.html")
+    assert len(rows(page, "//tbody[@class='rose-most']/tr[@data-student]")) == named
+    *_, (who, *_, change) = rows(page, "//tbody[@class='rose-most']/tr")
+    assert (last in who, change) == (True, "+10.0")
 
 
 def test_subjects_may_come_and_go_and_the_total_may_change_its_language(series, product):

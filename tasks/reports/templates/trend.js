@@ -48,7 +48,7 @@ function lineChart(marks, range) {
   const labelled = marks.length > 8 ? sat.slice(-1) : sat;
   return svg(
     "svg",
-    { class: "line full", "aria-hidden": "true" },
+    { class: "line full", "aria-hidden": "true", style: `--labels: ${labelled.length > 1 ? marks.length : 1}` },
     levels.flatMap((score) => [level(score), svg("text", { class: "level", x: -6, y: y(score), dy: ".35em" }, score)]),
     line,
     labelled.map((mark) => svg("text", { class: "value", x: x(mark.exam), y: y(mark.score), dy: -8 }, mark.score)),
