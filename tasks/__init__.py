@@ -13,10 +13,18 @@ from tasks.api import (
     read_comments,
     subject_statistics,
 )
-from tasks.comments import AverageLength, CommentStats, LengthTally, MedianStdDev, MinMaxCount, ParseComments
+from tasks.comments import (
+    AverageLength,
+    CommentStats,
+    CommentStep,
+    LengthTally,
+    MedianStdDev,
+    MinMaxCount,
+    ParseComments,
+)
 from tasks.errors import BadInput, TallyflowError
 from tasks.reporting import AllReports, CommentReport, ExamSeries, ScoreReport
-from tasks.scores import Averages, DeviationScores, Sigma, SplitScores, SubjectTotals
+from tasks.scores import Averages, DeviationScores, ScoreStep, Sigma, SplitScores, SubjectTotals
 
 __all__ = [
     "AllReports",
@@ -25,6 +33,7 @@ __all__ = [
     "BadInput",
     "CommentReport",
     "CommentStats",
+    "CommentStep",
     "DeviationScores",
     "ExamSeries",
     "InputWarning",
@@ -33,6 +42,7 @@ __all__ = [
     "MinMaxCount",
     "ParseComments",
     "ScoreReport",
+    "ScoreStep",
     "Sigma",
     "SplitScores",
     "SubjectTotals",

@@ -23,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with storage_errors(chosen.command):
             return int(COMMANDS[chosen.command].run(chosen))
     except TallyflowError as error:
-        console.error(str(error))
+        console.error(error.message)
         return error.exit_code
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -83,7 +83,8 @@ def median_std_dev(comments: Input, **flags: Any) -> pd.DataFrame:
 
 @contextmanager
 def _scored(sheet: Input, flags: dict[str, Any]) -> Iterator[tuple[SplitSheet, pa.Table, pd.DataFrame]]:
-    from tasks.jobs.scores import SplitSheet, split_sheet, tally_sheet
+    from tasks.jobs.scores import SplitSheet, tally_sheet
+    from tasks.jobs.split import split_sheet
     from tasks.stats import deviation
 
     _refuse_unknown(flags, SheetOptions, ScoreOptions)
@@ -158,7 +159,7 @@ def _comment_table(comments: pd.DataFrame) -> pa.Table:
 
 
 def _refuse_unknown(flags: dict[str, Any], *kinds: type[Options]) -> None:
-    known = [name for kind in kinds for name in kind.names()]
+    known = [name for kind in kinds for name in kind.flags()]
     if unknown := flags.keys() - set(known):
         raise TypeError(f"unexpected keyword {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
 

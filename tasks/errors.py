@@ -1,10 +1,18 @@
 """Failures that a user can mend. Each is shown as one message, with no traceback."""
 
+from typing import Any
+
+from tasks.messages import Message, WayOut
+
 
 class TallyflowError(Exception):
-    """Takes the whole message as its only argument, so that it survives pickling between processes."""
+    """Takes a Message, or what a Message takes. `str()` gives it in English."""
 
     exit_code = 30
+
+    def __init__(self, message: str | Message = "", /, *ways_out: WayOut, **particulars: Any) -> None:
+        self.message = Message(message, *ways_out, **particulars) if isinstance(message, str) else message
+        super().__init__(self.message)  # As the only argument, so that it survives pickling between processes.
 
 
 class BadInput(TallyflowError):

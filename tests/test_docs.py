@@ -7,7 +7,7 @@ from luigi.task_register import Register
 from product import PROJECT
 
 import tasks
-from tasks.options import spelled
+from tasks.messages import spelled
 from tasks.runtime import Node
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]

@@ -4,10 +4,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from tasks.commands.named_task import add_task_argument, named_task
+from tasks.messages import Message
 from tasks.runtime import Node, Step, console
+from tasks.runtime.admission import refuse_folder_of_another
 from tasks.runtime.folder import is_for_people
 from tasks.runtime.receipts import downstream
-from tasks.runtime.session import refuse_folder_of_another
 from tasks.runtime.stamps import stamp
 
 
@@ -25,7 +26,7 @@ def run(arguments: Namespace) -> int:
                     console.say(line)
                     told = True
     if not told:
-        console.say("Nothing to remove.")
+        console.say(Message("Nothing to remove."))
     return 0
 
 
@@ -34,8 +35,8 @@ def _writers(task: Node) -> list[Step]:
     return [task] if isinstance(task, Step) else [step for node in task.upstream() for step in _writers(node)]
 
 
-def _clean(step: Step) -> Iterator[str]:
-    folder = step.folder
+def _clean(step: Step) -> Iterator[Message]:
+    folder, sources = step.folder, step.source_files()
     receipts = folder.receipts()
     every_format = {step.key} | {key for key, receipt in receipts.items() if receipt.step == step.task_family}
     for key in sorted(downstream(receipts, every_format)):
@@ -43,11 +44,11 @@ def _clean(step: Step) -> Iterator[str]:
         known = receipts[key].outputs if key in receipts else {}
         for name in sorted({name for name, _ in written}):
             file = folder.location / name
-            if (found := stamp(file, known.get(name))) is None or file.is_same_file(step.source_file):
+            if (found := stamp(file, known.get(name))) is None or any(map(file.is_same_file, sources)):
                 continue
             if (name, found.digest) in written or not is_for_people(name):
                 folder.remove(name)
-                yield f"removed {file}"
+                yield Message("removed {file}", file=file)
             else:
-                yield f"kept {file}, which was edited"
+                yield Message("kept {file}, which was edited", file=file)
         folder.remove_receipt(key)

@@ -6,9 +6,11 @@ from itertools import groupby
 from typing import Any
 
 from tasks.commands.named_task import add_task_argument, named_task
-from tasks.runtime import Node, Source, console
-from tasks.runtime.freshness import Survey
-from tasks.runtime.session import refuse_folder_of_another
+from tasks.messages import Message
+from tasks.runtime import Source, Step, console
+from tasks.runtime.admission import refuse_folder_of_another
+from tasks.runtime.node import Survey
+from tasks.runtime.step import steps_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,36 +19,37 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    status = _status(named_task(arguments))
-    console.say(json.dumps(status, indent=2) if arguments.json else _as_text(status))
-    return 0 if status["up_to_date"] else 1
-
-
-def _status(task: Node) -> dict[str, Any]:
-    survey = Survey()
+    task, survey = named_task(arguments), Survey()
     for node in task.graph():
         node.check()
-    for step in task.steps():
+    reasons = {step: survey.why_stale(step) for step in steps_of(task)}
+    for step in reasons:
         refuse_folder_of_another(step)
-    missing = [str(node.output()) for node in task.graph() if isinstance(node, Source) and survey.why_stale(node)]
-    steps = [
-        {
-            "step": step.task_family,
-            "folder": str(step.folder),
-            "files": [target.name for target in step.targets()],
-            "up_to_date": survey.why_stale(step) is None,
-            "reason": survey.why_stale(step),
-        }
-        for step in task.steps()
-    ]
+    missing = [str(node.location) for node in task.graph() if isinstance(node, Source) and survey.why_stale(node)]
     fresh = survey.why_stale(task) is None
-    return {"task": task.task_family, "up_to_date": fresh, "missing_sources": missing, "steps": steps}
+    if arguments.json:
+        status = {"task": task.task_family, "up_to_date": fresh, "missing_sources": missing}
+        console.say(json.dumps(status | {"steps": [_stored(*pair) for pair in reasons.items()]}, indent=2))
+    else:
+        _tell(missing, reasons)
+    return 0 if fresh else 1
 
 
-def _as_text(status: dict[str, Any]) -> str:
-    lines = [f"{source} does not exist." for source in status["missing_sources"]]
-    for folder, steps in groupby(status["steps"], lambda step: step["folder"]):
-        lines.append(f"{folder}:")
+def _stored(step: Step, reason: Message | None) -> dict[str, Any]:
+    return {
+        "step": step.task_family,
+        "folder": str(step.folder),
+        "files": [target.name for target in step.targets()],
+        "up_to_date": reason is None,
+        "reason": reason and str(reason),
+    }
+
+
+def _tell(missing: list[str], reasons: dict[Step, Message | None]) -> None:
+    for source in missing:
+        console.say(Message("{source} does not exist.", source=source))
+    for folder, steps in groupby(reasons, lambda step: step.folder):
+        console.say(f"{folder}:")
         for step in steps:
-            lines.append(f"  {step['step']:<17}" + (f"would run: {step['reason']}" if step["reason"] else "up to date"))
-    return "\n".join(lines)
+            state = Message("would run: {reason}", reason=reasons[step]) if reasons[step] else Message("up to date")
+            console.say(f"  {step.task_family:<17}{console.rendered(state)}")

@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 
 from tasks.options import ScoreOptions
+from tasks.ordering import natural
 from tasks.readings import SheetReading
 from tasks.reports import exact, figures
 from tasks.reports.labels import labels
-from tasks.reports.ordering import natural
 from tasks.stats.deviation import MEAN_SCORE, SCORE_PER_SIGMA
 from tasks.stats.schemas import ABSENT, POINT, Integers
 from tasks.stats.tally import Tally

@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 import numpy.typing as npt
 
+from tasks.ordering import ordered_by_number
 from tasks.readings import Notice
 from tasks.reports.exam import Cohort, Division, Exam, Paper, Standing, Subject
 from tasks.reports.labels import labels
 from tasks.reports.matching import NOT_LISTED, match
-from tasks.reports.ordering import ordered_by_number
 from tasks.stats.schemas import Integers
 
 NAMES_IN_A_WARNING = 10

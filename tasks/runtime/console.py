@@ -5,19 +5,25 @@ import re
 import sys
 from typing import TextIO
 
+from tasks.messages import Message, users_language
+
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def say(text: str) -> None:
-    _write(sys.stdout, text)
+def say(text: str | Message) -> None:
+    _write(sys.stdout, rendered(text))
 
 
-def warn(text: str) -> None:
-    _write(sys.stderr, f"warning: {text}")
+def warn(text: str | Message) -> None:
+    _write(sys.stderr, rendered(Message("warning: {text}", text=rendered(text))))
 
 
-def error(text: str) -> None:
-    _write(sys.stderr, f"error: {text}")
+def error(text: str | Message) -> None:
+    _write(sys.stderr, rendered(Message("error: {text}", text=rendered(text))))
+
+
+def rendered(text: str | Message) -> str:
+    return text if isinstance(text, str) else text.render(users_language())
 
 
 def _write(stream: TextIO, text: str) -> None:

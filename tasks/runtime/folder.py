@@ -4,17 +4,21 @@ import itertools
 import json
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from tasks.errors import BadInput, FolderBusy, StorageError, TallyflowError
+from tasks.messages import Message, WayOut
 from tasks.runtime.receipts import Receipt
 from tasks.storage import Location, locate
 from tasks.storage.local import LocalLocation
 
 INTERMEDIATES = "steps/"
+OPEN_ELSEWHERE = (5, 32)
+"""Windows' errors for replacing a file that Excel or a viewer holds. The second file name is the result's."""
 
 
 def is_for_people(name: str) -> bool:
@@ -28,12 +32,30 @@ def storage_errors(place: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise StorageError(f"{error.filename or place}: {error.strerror or error}") from error
+        if getattr(error, "winerror", None) in OPEN_ELSEWHERE and error.filename2:
+            message = Message(
+                "{file} is open in another program. Close it, and run again.", file=locate(error.filename2)
+            )
+            raise StorageError(message) from error
+        raise StorageError("{file}: {cause}", file=error.filename or place, cause=error.strerror or error) from error
+
+
+def another_folder() -> WayOut:
+    return WayOut("Write to another folder", {"output_dir": None})
+
+
+def remove_tree(location: Location) -> None:
+    if isinstance(location, LocalLocation) and location.path.is_dir():
+        shutil.rmtree(location.path, ignore_errors=True)  # A scratch folder, whose links are not followed.
+    else:
+        location.remove()
 
 
 @dataclass(frozen=True)
 class Folder:
     location: Location
+    source: Location | None = field(default=None, compare=False)
+    """What its results are made from."""
 
     def __str__(self) -> str:
         return str(self.location)
@@ -52,12 +74,16 @@ class Folder:
         with ExitStack() as stack:
             with storage_errors(self):
                 if (stat := self.location.stat()) and not stat.is_folder:
-                    raise BadInput(f"{self} is a file. --output-dir takes a folder.")
+                    raise BadInput("{folder} is a file. --output-dir takes a folder.", folder=self)
                 try:
                     stack.enter_context(self.lock.lock())
                 except FolderBusy as busy:
-                    advice = ["Wait for it, or give another --output-dir.", *getattr(busy, "__notes__", [])]
-                    raise FolderBusy(f"another run is using {self}. {' '.join(advice)}") from None
+                    raise FolderBusy(
+                        "another run is using {folder}. Wait for it to end.",
+                        another_folder(),
+                        details=map(Message.of, getattr(busy, "__notes__", [])),
+                        folder=self,
+                    ) from None
                 self._sweep()
             try:
                 yield
@@ -68,7 +94,7 @@ class Folder:
 
     def _sweep(self) -> None:
         for litter in (self.state / "tmp").children():
-            litter.remove()
+            remove_tree(litter)
 
     def temporary(self) -> Location:
         return self.state / "tmp" / secrets.token_hex(8)
@@ -136,6 +162,14 @@ class Folder:
             with suppress(ValueError):  # Another drive.
                 return os.path.relpath(source.path.parent.resolve() / source.name, self.location.path.resolve())
         return source.url
+
+    def prefix_of(self, other: "Folder") -> str:
+        """What a receipt here puts before the names of the files in `other`."""
+        if other == self:
+            return ""
+        if other.location.parent == self.location:
+            return f"{other.location.name}/"
+        return f"{self.name_of(other.location)}/"
 
     def source_named(self, name: str) -> Location:
         if "://" in name or not isinstance(self.location, LocalLocation):

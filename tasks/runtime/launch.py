@@ -1,4 +1,4 @@
-"""The seam in Luigi: `luigi`, `luigi.run` and `luigi.build` all start a run through `_schedule_and_run`."""
+"""Starts and ends a run: the checks before any work, signals, and exit codes."""
 
 import atexit
 import gc
@@ -13,15 +13,21 @@ from contextlib import contextmanager
 from typing import Any
 
 import luigi.interface
-from luigi.cmdline_parser import CmdlineParser
 from luigi.execution_summary import LuigiStatusCode
+from luigi.retcodes import retcode
 from luigi.rpc import RPCError
 
 from tasks.errors import BadInput, TallyflowError
-from tasks.runtime import session, usage
+from tasks.messages import Message
+from tasks.runtime import luigi_internals, session
+from tasks.runtime.branch import Branch, Source
+from tasks.runtime.command_line import build_parser, typed_flags
+from tasks.runtime.config import set_defaults
 from tasks.runtime.folder import storage_errors
+from tasks.runtime.luigi_internals import stock_run
 from tasks.runtime.narrator import Narrator
-from tasks.runtime.step import Branch, Node, Source, Step
+from tasks.runtime.node import Node
+from tasks.runtime.step import Step
 from tasks.runtime.worker import Factory
 
 EXIT_CODES = {
@@ -34,8 +40,6 @@ EXIT_CODES = {
 }
 NEW_OBJECTS_PER_COLLECTION = 50_000
 
-_stock_run = luigi.interface._schedule_and_run
-
 
 class SchedulerLost(TallyflowError):
     exit_code = EXIT_CODES["unhandled_exception"]
@@ -46,37 +50,40 @@ class Terminated(KeyboardInterrupt):
 
 
 def install() -> None:
-    set_defaults("retcode", EXIT_CODES)
-    luigi.interface._schedule_and_run = _run
+    luigi_internals.replace_run(_run)
+    luigi_internals.replace_parser(build_parser)
     logging.getLogger("luigi-interface").addFilter(_is_news)
-    usage.install()
-
-
-def set_defaults(section: str, defaults: dict[str, Any]) -> None:
-    """luigi.cfg is found only in the working directory, so what we rely on cannot live there."""
-    config = luigi.configuration.get_config()
-    for name, value in defaults.items():
-        if not config.has_option(section, name):
-            config.set(section, name, str(value))
 
 
 def _run(tasks: Iterable[Any], worker_scheduler_factory: Any = None, override_defaults: Any = None) -> Any:
     tasks, overrides = list(tasks), dict(override_defaults or {})
-    narrator = Narrator(", ".join(task.task_family for task in tasks))
-    all_ours = all(isinstance(task, Node) for task in tasks)
+    narrator = Narrator(tasks)
+    all_ours = bool(tasks) and all(isinstance(task, Node) for task in tasks)
     factory = worker_scheduler_factory or Factory(narrator, all_ours)
     with session.opened() as run:
+        run.scheduling = not worker_scheduler_factory  # Somebody's own worker would not say when it is over.
         try:
             if all_ours:
                 return _run_ours(tasks, factory, overrides, narrator)
-            return _stock_run(tasks, factory, overrides)
+            return stock_run(tasks, factory, overrides)
         finally:
             narrator.write_logs(run.held)
+            if all_ours or narrator.met_our_tasks:
+                _use_our_exit_codes()
+
+
+def _use_our_exit_codes() -> None:
+    """The `luigi` command has its codes already, in an object that Luigi hands to whoever asks for the same again."""
+    if typed := typed_flags():
+        codes, config = retcode(), luigi.configuration.get_config()
+        for name, code in EXIT_CODES.items():
+            if not config.has_option("retcode", name) and not typed.get(f"retcode_{name}"):
+                setattr(codes, name, code)
 
 
 def _run_ours(tasks: list[Node], factory: Any, overrides: dict[str, Any], narrator: Narrator) -> Any:
     set_defaults("core", {"log_level": "WARNING"})
-    from_command_line = CmdlineParser.get_instance() is not None
+    from_command_line = bool(typed_flags())
     if from_command_line:
         _tune_process()
     overrides["no_lock"] = True  # Luigi's lock goes by the command's spelling; ours goes by the folder.
@@ -86,15 +93,15 @@ def _run_ours(tasks: list[Node], factory: Any, overrides: dict[str, Any], narrat
             overrides |= _prepare(tasks)
             return _schedule(tasks, factory, overrides, narrator)
     except KeyboardInterrupt as interrupt:
-        narrator.failed("interrupted. The next run resumes from the last finished step.")
+        narrator.failed(Message("interrupted. The next run resumes from the last finished step."))
         if not from_command_line:
             raise
         sys.exit(128 + (signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT))
     except TallyflowError as error:
-        narrator.failed(str(error))
+        narrator.failed(error.message)
         if from_command_line:
             sys.exit(error.exit_code)
-        refused = _stock_run([], None, overrides | {"local_scheduler": True})
+        refused = stock_run([], Factory(narrator, all_ours=True), overrides | {"local_scheduler": True})
         refused.scheduling_succeeded, refused.status = False, LuigiStatusCode.SCHEDULING_FAILED
         return refused
 
@@ -111,7 +118,7 @@ def _check_luigis_flags(overrides: dict[str, Any]) -> None:
         workers = luigi.interface.core(**overrides).workers
     except ValueError as error:
         cause = error.__cause__ or error
-        raise BadInput(f"one of Luigi's own flags, such as --workers or --log-level, is wrong: {cause}") from None
+        raise BadInput("one of Luigi's own flags, such as --workers, is wrong: {cause}", cause=cause) from None
     if workers < 1:
         raise BadInput("--workers takes a number from 1.")
 
@@ -122,26 +129,28 @@ def _prepare(tasks: list[Node]) -> dict[str, Any]:
         task.check()
     nodes = [node for task in tasks for node in task.graph()]
     for node in nodes:
-        session.admit(node) if isinstance(node, Step) else node.check()
+        node.admit() if isinstance(node, Step) else node.check()
     branches = [node for node in nodes if isinstance(node, Branch)]
-    places = (place for node in branches for place in (node.source_file, node.folder.location))
+    places = (place for node in branches for place in (node.source_location, node.folder.location))
     if any(place.url.startswith("hdfs://") for place in places):
         multiprocessing.set_start_method("spawn", force=True)  # The HDFS client does not survive a fork.
     # Each worker is a process, and would start a Spark session of its own.
-    return {"workers": 1} if any(node.engine == "spark" for node in branches) else {}
+    return {"workers": 1} if any(node.flag_values["engine"] == "spark" for node in branches) else {}
 
 
 def _schedule(tasks: list[Node], factory: Any, overrides: dict[str, Any], narrator: Narrator) -> Any:
     try:
-        result = _stock_run(tasks, factory, overrides)
+        result = stock_run(tasks, factory, overrides)
     except RPCError as error:
-        raise SchedulerLost(f"luigid stopped answering: {error.sub_exception or error}. Run it again.") from None
+        cause = error.sub_exception or error
+        raise SchedulerLost("luigid stopped answering: {cause}. Run it again.", cause=cause) from None
     if result.status in (LuigiStatusCode.SUCCESS, LuigiStatusCode.SUCCESS_WITH_RETRY):
-        narrator.conclude(tasks)
+        narrator.conclude()
     else:
         result.scheduling_succeeded = False
+        narrator.link_to_graph()
         if not narrator.errors:
-            narrator.failed("not every step ran. Is luigid paused? --local-scheduler runs without it.")
+            narrator.failed(Message("not every step ran. Is luigid paused? --local-scheduler runs without it."))
     return result
 
 

@@ -1,80 +1,89 @@
 """Tells the user, and each folder's run log, what a run did. It lives in the main process only."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
-from datetime import datetime
 from typing import Any
+from urllib.parse import quote
 
-from tasks.errors import TallyflowError
-from tasks.runtime import console, runlog, session
+from tasks.messages import Message
+from tasks.runtime import console, events, runlog, session
 from tasks.runtime.folder import INTERMEDIATES, Folder
+from tasks.runtime.node import Node
 from tasks.runtime.outdated import outdated_warnings
 from tasks.runtime.receipts import Receipt
-from tasks.runtime.step import Node, Step
+from tasks.runtime.step import Step
 
 
 class Narrator:
-    def __init__(self, asked_for: str) -> None:
-        self.errors: list[str] = []
-        self._asked_for = asked_for
-        self._started_at, self._started = datetime.now().astimezone(), time.perf_counter()
-        self._finished: dict[Folder, dict[Step, Receipt]] = defaultdict(dict)
-        self._log: dict[Folder, list[dict[str, Any]]] = defaultdict(list)
+    def __init__(self, roots: list[Any]) -> None:
+        self.errors: list[Message] = []
+        self.met_our_tasks = False
+        self.luigid: str | None = None
+        self._roots = roots
+        self._log = runlog.RunLog(", ".join(task.task_family for task in roots))
+        self._finished: dict[Folder, list[Step]] = defaultdict(list)
         self._last_folder: Folder | None = None
 
     def finished(self, step: Step, receipt: Receipt) -> str:
         """Returns the line for luigid."""
-        self._finished[step.folder][step] = receipt
-        ran, account = receipt.run == session.run_id(), receipt.account
-        rows = "" if account.rows is None else f"{account.rows:,} row{'s' * (account.rows != 1)}"
+        folder, ran, account = step.folder, receipt.run == session.run_id(), receipt.account
+        self._finished[folder].append(step)
+        self._log.note(step, receipt if ran else None)
+        events.progress(step.task_family, folder, 1)
         if account.notes:
-            console.say(f"{step.source_file}: " + "\n  ".join(account.notes))
-            self._last_folder = step.folder
+            first, *rest = account.notes
+            console.say(Message("{file}: {cause}", details=rest, file=step.source_location, cause=first))
+            self._last_folder = folder
         for warning in account.warnings:
+            events.warning(warning := warning if warning.place.file else warning.at(file=str(step.source_location)))
             # Once on standard error is enough: cron should not mail the same warning every night.
-            console.warn(f"{step.source_file}: {warning}") if ran else console.say(f"  warned earlier: {warning}")
+            if ran:
+                console.warn(warning)
+            else:
+                console.say(Message("  warned earlier: {text}", text=console.rendered(warning)))
+        rows = Message.of("")
+        if account.rows is not None:
+            rows = Message("{count:,} row" if account.rows == 1 else "{count:,} rows", count=account.rows)
         if ran:
-            where = "" if self._last_folder in (None, step.folder) else f" ({step.folder})"
-            console.say(f"{step.task_family:<16}{rows:>16}{receipt.seconds:7.2f} s  {receipt.reason}{where}")
-            entry = {"why": receipt.reason, "rows": account.rows, "seconds": receipt.seconds, **account.counters}
-            self._log[step.folder].append({"step": step.task_family, **entry})
-        return ", ".join(filter(None, [rows, f"{receipt.seconds:.2f} s" if ran else "up to date"]))
+            where = "" if self._last_folder in (None, folder) else f" ({folder})"
+            count, reason = console.rendered(rows), console.rendered(receipt.reason)
+            console.say(f"{step.task_family:<16}{count:>16}{receipt.seconds:7.2f} s  {reason}{where}")
+        return ", ".join(filter(None, [str(rows), f"{receipt.seconds:.2f} s" if ran else "up to date"]))
 
-    def failed(self, message: str, node: Node | None = None) -> None:
+    def failed(self, message: Message, node: Node | None = None) -> None:
         if isinstance(node, Step):
-            self._log[node.folder].append({"step": node.task_family, "failed": True})
+            self._log.note_failure(node)
         if message not in self.errors:
             self.errors.append(message)
+            events.error(message)
             console.error(message)
 
-    def conclude(self, roots: Iterable[Node]) -> None:
+    def conclude(self) -> None:
         """After a run that succeeded."""
-        if not self._log:
-            console.say("Everything is up to date.")
-        roots = list(roots)
-        own_folders = {root.folder for root in roots if isinstance(root, Step)}
-        for folder, receipts in self._finished.items():
-            for warning in outdated_warnings(folder, list(receipts)):
-                console.warn(warning) if folder in self._log else console.say(f"Still {warning}")
+        if not self._log.steps:
+            console.say(Message("Everything is up to date."))
+        own_folders = {root.folder for root in self._roots if isinstance(root, Step)}
+        for folder, steps in self._finished.items():
+            for warning in outdated_warnings(folder, steps):
+                if folder in self._log.steps:
+                    console.warn(warning)
+                else:
+                    console.say(Message("Still {text}", text=console.rendered(warning)))
             names = [
                 target.name
-                for step in receipts
+                for step in steps
                 for target in step.targets()
-                if step in roots or not target.name.startswith(INTERMEDIATES)
+                if step in self._roots or not target.name.startswith(INTERMEDIATES)
             ]
             if folder in own_folders or not own_folders:
-                console.say(f"Results in {folder}: {', '.join(sorted(names))}")
+                console.say(Message("Results in {folder}: {files}", folder=folder, files=sorted(names)))
+        self.link_to_graph()
+
+    def link_to_graph(self) -> None:
+        """luigid's own links hide finished steps, which leaves one dot."""
+        for root in self._roots if self.luigid else ():
+            link = f"{self.luigid}/static/visualiser/index.html#tab=graph&taskId={quote(root.task_id)}&visType=d3"
+            console.say(Message("The graph: {link}", link=link))
 
     def write_logs(self, folders: Iterable[Folder]) -> None:
-        run = {
-            "started": self._started_at.isoformat(timespec="seconds"),
-            "task": self._asked_for,
-            "outcome": "failed" if self.errors else "done",
-            "seconds": round(time.perf_counter() - self._started, 3),
-            "errors": self.errors,
-        }
-        for folder in folders:
-            with suppress(OSError, TallyflowError):  # Whatever keeps the log from being written has been reported.
-                runlog.append(folder, run | {"steps": self._log.get(folder, [])})
+        self._log.write(folders, self.errors)

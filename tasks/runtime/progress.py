@@ -4,24 +4,26 @@ from __future__ import annotations
 
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Callable
 from datetime import timedelta
-from functools import cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Self
 
-from luigi.rpc import RPCError
+from tasks.messages import Message
+from tasks.runtime import console
 
 if TYPE_CHECKING:
     from rich.progress import Progress
-
-    from tasks.runtime.step import Step
 
 SECONDS_BETWEEN_UPDATES = 0.5
 
 
 class ProgressMeter:
-    def __init__(self, step: Step) -> None:
-        self._step = step
+    """Call it with what is done and the whole, in any unit."""
+
+    def __init__(self, label: str, input_bytes: Callable[[], int], tell: Callable[[float, Message], None]) -> None:
+        """`tell` is given the share that is done, and the pace."""
+        self._label, self._input_bytes, self._tell = label, cache(input_bytes), tell
         self._started = self._shown = time.monotonic()
         self._bar: Progress | None = None
 
@@ -31,24 +33,16 @@ class ProgressMeter:
             return
         self._shown, seconds, share = now, now - self._started, min(done / total, 1)
         left = timedelta(seconds=round(seconds / share - seconds))
-        pace = f"{self._input_bytes * share / seconds / 1e6:,.1f} MB/s, {left} left"
-        if self._step.set_progress_percentage and self._step.set_status_message:
-            with suppress(RPCError):
-                self._step.set_progress_percentage(round(share * 100))
-                self._step.set_status_message(pace)
+        pace = Message("{rate:,.1f} MB/s, {left} left", rate=self._input_bytes() * share / seconds / 1e6, left=left)
+        self._tell(share, pace)
         if sys.stdout.isatty():
-            self._draw(share, pace)
-
-    @cached_property
-    def _input_bytes(self) -> int:
-        stats = (target.location.stat() for node in self._step.reads() for target in node.targets())
-        return sum(stat.size for stat in stats if stat)
+            self._draw(share, console.rendered(pace))
 
     def _draw(self, share: float, pace: str) -> None:
         from rich.progress import BarColumn, Progress, TaskProgressColumn
 
         if self._bar is None:
-            columns = (self._step.task_family, BarColumn(), TaskProgressColumn(), "{task.description}")
+            columns = (self._label, BarColumn(), TaskProgressColumn(), "{task.description}")
             self._bar = Progress(*columns, transient=True, auto_refresh=False, redirect_stderr=False)
             self._bar.add_task(pace, total=1)
             self._bar.start()

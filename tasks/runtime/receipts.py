@@ -1,31 +1,34 @@
 """A receipt says what a step's files were made from. It is written last, so it vouches for whole files only."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Self
 
+from tasks.messages import Message
 from tasks.runtime.stamps import Stamp
 
-FORMAT = 1
+FORMAT = 2
 SOURCE = "source"
 """The name of the user's file among a receipt's inputs."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Account:
     """What a step has to tell of its work; a run with nothing to do tells it again."""
 
     rows: int | None = None
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
     counters: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Receipt:
     step: str
-    version: int
+    code: str
+    """A digest of the modules, templates and word lists behind the step."""
     settings: dict[str, Any]
+    """The flags that it read, its own parameters, and whatever else its `settings` gave."""
     inputs: dict[str, Stamp]
     outputs: dict[str, Stamp]
     # The rest has no say in freshness.
@@ -33,27 +36,37 @@ class Receipt:
     """The keys of all upstream receipts in this folder, near or far."""
     source: str
     source_url: str
+    module: str
     flags: dict[str, Any]
     run: str
-    reason: str
+    reason: Message
     seconds: float
     account: Account
 
     def to_json(self) -> bytes:
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1).encode()
+        return json.dumps({"format": FORMAT, **vars(self)}, default=_stored).encode()
 
     @classmethod
     def from_json(cls, content: bytes) -> Self | None:
         """None for a damaged receipt or one of an unknown format: it vouches for nothing."""
         try:
             stored = json.loads(content)
-            if stored.pop("format") != FORMAT:
+            if (format := stored.pop("format")) == 1:  # It still tells which files are ours, but not from what code.
+                stored |= {"code": "", "module": "tasks"}
+                del stored["version"]
+            elif format != FORMAT:
                 return None
             for files in ("inputs", "outputs"):
                 stored[files] = {name: Stamp(**stamp) for name, stamp in stored[files].items()}
-            return cls(**stored | {"account": Account(**stored["account"])})
+            told = {kind: list(map(Message.from_json, stored["account"][kind])) for kind in ("notes", "warnings")}
+            account = Account(**stored["account"] | told)
+            return cls(**stored | {"account": account, "reason": Message.from_json(stored["reason"])})
         except (ValueError, KeyError, TypeError, AttributeError):
             return None
+
+
+def _stored(value: Message | Account | Stamp) -> dict[str, Any]:
+    return value.to_json() if isinstance(value, Message) else vars(value)
 
 
 def downstream(receipts: dict[str, Receipt], keys: set[str]) -> set[str]:

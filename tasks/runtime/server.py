@@ -10,8 +10,9 @@ from luigi.configuration import get_config
 from tornado.ioloop import IOLoop, PeriodicCallback
 
 from tasks.errors import BadInput
+from tasks.messages import Message, WayOut
 from tasks.runtime import console
-from tasks.runtime.launch import set_defaults
+from tasks.runtime.config import set_defaults
 
 ADDRESS = "127.0.0.1"
 """luigid has no login."""
@@ -32,11 +33,12 @@ def serve(port: int, state: Path | None) -> None:
     scheduler = luigi.scheduler.Scheduler(state_path=str(state))
     # Luigi saves only on its way out, which a power cut does not allow.
     PeriodicCallback(scheduler.dump, SAVE_EVERY_MS).start()
-    hint = "" if port == configured_port() else f" Give runs --scheduler-port {port}."
-    IOLoop.current().add_callback(console.say, f"luigid is at http://{ADDRESS}:{port}/ until Ctrl-C.{hint}")
+    hints = [] if port == configured_port() else [WayOut("Give this to each run", {"scheduler_port": port})]
+    started = Message("luigid is at {address} until Ctrl-C.", *hints, address=f"http://{ADDRESS}:{port}/")
+    IOLoop.current().add_callback(console.say, started)
     try:
         luigi.server.run(api_port=port, address=ADDRESS, scheduler=scheduler)
     except OSError as error:
         if error.errno != errno.EADDRINUSE:
             raise
-        raise BadInput(f"port {port} is in use, perhaps by a luigid. Give another with --port.") from None
+        raise BadInput("port {port} is in use, perhaps by a luigid. Give another with --port.", port=port) from None

@@ -24,6 +24,10 @@ def new_digest() -> xxhash.xxh3_128:
     return xxhash.xxh3_128()
 
 
+def digest_of(content: bytes) -> str:
+    return xxhash.xxh3_128_hexdigest(content)
+
+
 def stamp(location: Location, known: Stamp | None = None, abandon: threading.Event | None = None) -> Stamp | None:
     """None for a missing file. The file is read only if its signature differs from that of `known`."""
     stat = location.stat()
@@ -31,10 +35,11 @@ def stamp(location: Location, known: Stamp | None = None, abandon: threading.Eve
         return None
     if stat.is_folder:
         return Stamp("folder")
-    if known and stat.reliable and known.signature == stat.signature:
-        return known
     key = (location.url, stat.signature)
-    if key not in _digests:
+    if known and stat.reliable and known.signature == stat.signature:
+        _digests[key] = known.digest
+        return known
+    if (found := _digests.get(key)) is None:
         time.sleep(stat.settles_in)
         digest = new_digest()
         with location.open() as file:
@@ -42,8 +47,8 @@ def stamp(location: Location, known: Stamp | None = None, abandon: threading.Eve
                 if abandon and abandon.is_set():
                     return None
                 digest.update(chunk)
-        _digests[key] = digest.hexdigest()
-    return Stamp(_digests[key], stat.signature)
+        found = _digests[key] = digest.hexdigest()
+    return Stamp(found, stat.signature)
 
 
 def stamp_written(location: Location, digest: str) -> Stamp:

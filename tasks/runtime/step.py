@@ -1,279 +1,235 @@
-"""The kinds of task: a Source that the user provides, a Step that writes files, a Bundle that only gathers others."""
+"""A task that writes files. It is complete only while its receipt matches its code, settings, inputs and outputs."""
 
 import json
-import re
-import traceback
-from collections.abc import Mapping
-from contextlib import suppress
+import multiprocessing
+import signal
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import cache
 from pathlib import PurePosixPath
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
-import luigi
-from luigi.task import flatten
-from luigi.task_register import Register
+from luigi.parameter import ParameterVisibility
+from luigi.rpc import RPCError
 
-from tasks.errors import BadInput, SourceMissing, TallyflowError
-from tasks.options import Options, choose, whole_number
-from tasks.runtime import session
-from tasks.runtime.flags import Flag, Switch, configured, refuse_ignored_settings, typed_empty
+from tasks.errors import BadInput, TallyflowError
+from tasks.messages import Message
+from tasks.options import RunOptions
+from tasks.runtime import admission, events, freshness, session, usage
+from tasks.runtime.branch import Branch, Source
+from tasks.runtime.fingerprint import fingerprint
 from tasks.runtime.folder import Folder, storage_errors
-from tasks.runtime.freshness import Survey, input_stamps, output_stamps
-from tasks.runtime.receipts import SOURCE, Receipt
-from tasks.runtime.stamps import Stamp, new_digest, stamp
+from tasks.runtime.node import Node, Survey, stamps_from, too_late
+from tasks.runtime.progress import ProgressMeter
+from tasks.runtime.publishing import Publisher
+from tasks.runtime.receipts import Receipt
+from tasks.runtime.source_watch import SourceWatch
+from tasks.runtime.stamps import Stamp, digest_of
 from tasks.runtime.target import FileTarget
-from tasks.runtime.work import Work, changed_under_us
-from tasks.storage import Location, locate
-
-AnyOptions = TypeVar("AnyOptions", bound=Options)
-AnyNode = TypeVar("AnyNode", bound="Node")
-
-
-class Node(luigi.Task):
-    """A task whose completeness is judged up the whole graph. The first line of its docstring is its caption."""
-
-    _visible_in_registry = False
-
-    def __init_subclass__(cls) -> None:
-        # Base classes and sources cannot be asked for, and Luigi's parser is slowed by each class that it sees.
-        cls._visible_in_registry = cls.requires is not luigi.Task.requires
-
-    @classmethod
-    @cache  # Luigi searches the class anew each time, which is hundreds of times in a run.
-    def get_params(cls) -> Any:
-        return super().get_params()
-
-    @property
-    def task_id(self) -> str:
-        # luigid remembers an id as RUNNING or DONE and would skip a rerun, so each run has ids of its own.
-        return f"{self._identity}_{session.run_id()}"
-
-    @task_id.setter
-    def task_id(self, _luigis: str) -> None:
-        (digest := new_digest()).update(json.dumps(self.param_kwargs).encode())
-        self._identity = f"{self.task_family}_{digest.hexdigest()[:10]}"
-
-    @property
-    def caption(self) -> str:
-        return (self.__doc__ or "").strip().partition("\n")[0]
-
-    def like(self, kind: type[AnyNode], **changes: Any) -> AnyNode:
-        """A task of another kind with the same flags."""
-        return self.clone(kind, **changes)  # type: ignore[no-any-return]
-
-    def upstream(self) -> list["Node"]:
-        return list(flatten(self.requires()))
-
-    def graph(self) -> list["Node"]:
-        """This task and all it needs, each after what it needs."""
-        ordered: dict[Node, None] = {}
-
-        def visit(node: Node) -> None:
-            if node not in ordered:
-                for upstream in node.upstream():
-                    visit(upstream)
-                ordered[node] = None
-
-        visit(self)
-        return list(ordered)
-
-    def steps(self) -> list["Step"]:
-        return [node for node in self.graph() if isinstance(node, Step)]
-
-    def targets(self) -> list[FileTarget]:
-        return list(flatten(self.output()))
-
-    def check(self) -> None:
-        """Raises BadInput for flags that make no sense."""
-
-    def why_stale(self, survey: Survey) -> str | None:
-        return survey.waiting(self)
-
-    def offers(self, folder: Folder, known: Mapping[str, Stamp]) -> dict[str, Stamp | None]:
-        """The files that a step in `folder` gets from this task, by the names in that step's receipt."""
-        return {name: found for node in self.upstream() for name, found in node.offers(folder, known).items()}
-
-    def complete(self) -> bool:
-        try:
-            return Survey().why_stale(self) is None
-        except (TallyflowError, OSError):
-            return False  # run() meets it again, and Luigi reports a failure there far better.
-
-    def on_failure(self, exception: BaseException) -> str:
-        return str(exception) if isinstance(exception, TallyflowError) else traceback.format_exc()
-
-
-class Bundle(Node):
-    """Writes nothing of its own."""
-
-    def run(self) -> None:
-        with storage_errors(self.task_family):
-            changed_under_us(self)
-
-
-class Branch(Node):
-    """The flags that every task of a branch takes, so that any of them can be the one that is asked for."""
-
-    section: ClassVar[str]
-    option_kinds: ClassVar[tuple[type[Options], ...]] = ()
-    formats: ClassVar[tuple[str, ...]] = ("csv", "tsv", "parquet")
-
-    source = Flag("The file to read: a path, or an hdfs:// or webhdfs:// URL", shown=True)
-    output_dir = Flag("The folder to write to (default: output/<the source's stem>)")
-    format = Flag("The format of the result tables", "csv")
-    force = Switch("Rebuild every step, fresh or not")
-    threads = Flag("The most threads that a step works on (default: one per core, up to 8)")
-    engine = Flag("What runs the big steps: local or spark", "local")
-    spark_master = Flag("The Spark master's URL")
-
-    @classmethod
-    def get_param_values(cls, params: Any, args: Any, kwargs: Any) -> Any:
-        with suppress(BadInput):  # check() raises it again, where it can be shown well.
-            if len(kwargs) < len(params):
-                cleared = typed_empty(cls.get_task_family())
-                kwargs = {name: value for name, value in cls.configured_flags().items() if name not in cleared} | kwargs
-        return super().get_param_values(params, args, kwargs)
-
-    @classmethod
-    def configured_flags(cls) -> dict[str, str | bool]:
-        """A section may also hold a flag that only another of its tasks takes, such as ExamSeries' match_by."""
-        own = dict(cls.get_params())
-        kin = [kind for kind in Register._reg if getattr(kind, "section", None) == cls.section]
-        known = own | {name: flag for kind in kin for name, flag in kind.get_params()}
-        return {name: value for name, value in configured(cls.section, known).items() if name in own}
-
-    @property
-    def source_file(self) -> Location:
-        return locate(self.source)
-
-    @property
-    def folder(self) -> Folder:
-        name = re.sub(r"(?i)(?<=\.xml)\.(gz|bz2|zst|zip|7z)$", "", self.source_file.name)
-        return Folder(locate(self.output_dir or f"output/{PurePosixPath(name).stem}"))
-
-    @property
-    def extension(self) -> str:
-        return "tsv" if self.format == "hadoop" else self.format
-
-    def options(self, kind: type[AnyOptions]) -> AnyOptions:
-        return kind.of(self.param_kwargs)
-
-    def chosen_flags(self) -> dict[str, Any]:
-        """Those that differ from their defaults."""
-        flags = {name: flag for name, flag in self.get_params() if isinstance(flag, Flag | Switch)}
-        return {name: getattr(self, name) for name, flag in flags.items() if getattr(self, name) != flag.default}
-
-    def check(self) -> None:
-        self.configured_flags()
-        if self.task_module.startswith("tasks."):
-            refuse_ignored_settings(self.task_family, self.section, self.param_kwargs)
-        choose("format", self.format, self.formats)
-        choose("engine", self.engine, ("local", "spark"))
-        whole_number("threads", self.threads)
-        if self.spark_master and self.engine != "spark":
-            raise BadInput("--spark-master needs --engine spark.")
-        if "@" in self.spark_master:
-            raise BadInput("--spark-master cannot hold a user or password, which would end up in logs.")
-        for kind in self.option_kinds:
-            self.options(kind)
-
-
-class Source(Node):
-    """The user's file."""
-
-    source = Flag("The file", shown=True)
-    run = None  # type: ignore[assignment]  # How Luigi knows an external task.
-
-    def output(self) -> FileTarget:
-        return FileTarget(locate(self.source), SOURCE)
-
-    def check(self) -> None:
-        if (stat := self.output().location.stat()) and stat.is_folder:
-            raise BadInput(f"{self.output()} is a folder. --source takes a file; ExamSeries reads a folder of sheets.")
-
-    def why_stale(self, survey: Survey) -> str | None:
-        return None if self.complete() else f"{self.output()} does not exist"
-
-    def offers(self, folder: Folder, known: Mapping[str, Stamp]) -> dict[str, Stamp | None]:
-        return {SOURCE: stamp(self.output().location, known.get(SOURCE))}
-
-    def complete(self) -> bool:
-        return self.output().exists()
-
-    def missing(self) -> SourceMissing:
-        return SourceMissing(f"{self.output()} does not exist. Name the file to read with --source.")
+from tasks.runtime.work import Work
+from tasks.storage import Location
 
 
 class Step(Branch):
-    """Complete only while its receipt matches its version, its settings, its inputs and its outputs."""
-
-    version: ClassVar[int] = 1
-    """Raise it whenever the same input could give other output; the golden test insists."""
     uses: ClassVar[tuple[str, ...]] = ()
-    """The flags that change this step's output."""
+    """Flags to count as read. Only one that is read out of sight, as in a forked process, has to be named."""
 
-    admitted_in: str | None = None
-    """The run that holds the folder for this step. It travels with the task to a worker process."""
+    _claim: admission.Claim | None = None
+    """On its folder, for one run. It travels with the task to a worker process."""
 
     def build(self, work: Work) -> None:
-        """Does the step's work, writing through `work.create`."""
+        """Does the step's work, writing through `work`."""
         raise NotImplementedError
 
     def reads(self) -> list[Node]:
-        """The tasks whose files `build` reads. They must be upstream, but need not be next to this step."""
+        """The tasks whose files always count as inputs. Any other step upstream counts once `build` names its files."""
         return self.upstream()
 
     def settings(self) -> dict[str, Any]:
-        """All that shapes the output besides the input files."""
-        return {name: getattr(self, name) for name in self.uses}
-
-    def stored_settings(self) -> dict[str, Any]:
-        """As a receipt holds them. Defaults are left out, so that a new flag makes no old receipt stale."""
-        chosen = self.chosen_flags()
-        settings = {name: value for name, value in self.settings().items() if name in chosen or name not in self.uses}
-        return dict(json.loads(json.dumps(settings)))
+        """What shapes the output besides flags, parameters, code and input files, such as the source's name."""
+        return {}
 
     def target(self, name: str) -> FileTarget:
+        if building := usage.of_current_build():
+            building.steps.add(self)
         return FileTarget(self.folder.location / name, name)
 
     @property
     def key(self) -> str:
         """Names the receipt. Results in two formats can lie side by side, each with its own."""
-        return f"{self.task_family}{PurePosixPath(self.targets()[0].name).suffix}"
+        return self.task_family + "".join(PurePosixPath(target.name).suffix for target in self.targets()[:1])
 
     def receipt(self) -> Receipt | None:
         return self.folder.receipt(self.key)
 
-    def why_stale(self, survey: Survey) -> str | None:
-        return survey.against_receipt(self)
+    def code_digest(self) -> str:
+        """The main process speaks for its workers, so that all agree on what code this run has."""
+        return self._claim.code if self._claim and self._claim.run == session.run_id() else fingerprint(type(self))
 
-    def offers(self, folder: Folder, known: Mapping[str, Stamp]) -> dict[str, Stamp | None]:
-        prefix = "" if folder == self.folder else f"{self.folder.location.name}/"
-        outputs = receipt.outputs if (receipt := self.receipt()) else {}
+    def stored_settings(self, read: Iterable[str]) -> dict[str, Any]:
+        """As a receipt holds them, given the flags that were read."""
+        settings = {name: self.flag_values[name] for name in sorted({*read, *self.uses} & self.declared_flags.keys())}
+        for name, parameter in self.get_params():
+            if name not in self.declared_flags and name not in self.bookkeeping:
+                text = str(parameter.serialize(self.flag_values[name]))
+                may_be_secret = not parameter.significant or parameter.visibility == ParameterVisibility.PRIVATE
+                settings[name] = digest_of(text.encode(errors="replace")) if may_be_secret else text
+        return settings | dict(json.loads(json.dumps(self.settings())))
+
+    def why_stale(self, survey: Survey) -> Message | None:
+        if (receipt := self.receipt()) is None:
+            return Message("it has not run here")
+        if self.flag_values["force"] and receipt.run != session.run_id():
+            return Message.of("--force")
+        if receipt.code != self.code_digest():
+            return Message("its code changed")
+        return (
+            freshness.changed_settings(receipt, self.stored_settings(receipt.settings), self.flag_values)
+            or freshness.changed_outputs(receipt, self.folder, (target.name for target in self.targets()))
+            or survey.waiting(self)
+            or freshness.changed_inputs(receipt, self.folder, self._inputs_now(receipt))
+        )
+
+    def _inputs_now(self, receipt: Receipt) -> dict[str, Stamp | None]:
+        """Upstream steps must be fresh, since their receipts speak for their files."""
+        now = stamps_from(self.reads(), self.folder, receipt.inputs)
+        if further := receipt.inputs.keys() - now.keys():
+            for node in reversed(self.graph()[:-1]):
+                if not further <= now.keys() and isinstance(node, Step | Source):
+                    found = node.input_stamps(self.folder, receipt.inputs)
+                    now |= found if further & found.keys() else {}
+        return now
+
+    def input_stamps(self, reader: Folder, known: Mapping[str, Stamp]) -> dict[str, Stamp | None]:
+        prefix, outputs = reader.prefix_of(self.folder), receipt.outputs if (receipt := self.receipt()) else {}
         return {prefix + name: found for name, found in outputs.items()}
+
+    def source_files(self) -> list[Location]:
+        own = (node for node in self.graph() if isinstance(node, Source) and node.location == self.source_location)
+        return [self.source_location, *(file for node in own for part, file in node.files().items() if part)]
+
+    def admit(self) -> None:
+        """Checks the flags and takes the folder, once per run."""
+        if (run := session.current()) and not (self._claim and self._claim.run == run.id):
+            with storage_errors(self.folder):
+                self.check()
+                self._claim = admission.admit(run, self, self.key, fingerprint(type(self)))
 
     def complete(self) -> bool:
         try:
-            session.admit(self)
+            self.admit()
         except TallyflowError:
             return False
         return super().complete()
 
     def run(self) -> None:
-        with session.joined(self), storage_errors(self.folder):
-            changed_under_us(self)
+        if multiprocessing.parent_process():  # The main process speaks for all, and sweeps up after them.
+            with suppress(ValueError):  # Not its main thread.
+                for interrupt in (signal.SIGINT, signal.SIGTERM):
+                    signal.signal(interrupt, signal.SIG_DFL)
+        with ExitStack() as stack, storage_errors(self.folder):
+            if session.current() is None:  # In a worker process; or under a hand-made Worker, where it is on its own.
+                admitted = self._claim and self._claim.run == session.run_id()
+                stack.enter_context(session.opened(part_of=session.run_id() if admitted else ""))
+            self.admit()
+            self.before_checks()
+            self.refuse_changed_upstream()
             # An upstream step may have run and written just what it had before.
             if reason := Survey().why_stale(self):
-                with Work(self, reason) as work:
+                self._rebuild(reason)
+
+    def before_checks(self) -> None:
+        """Runs before the step's inputs are checked."""
+
+    def progress_meter(self) -> ProgressMeter:
+        return ProgressMeter(self.task_family, self._input_bytes, self._tell_progress)
+
+    def _rebuild(self, reason: Message) -> None:
+        started, folder, extras = time.perf_counter(), self.folder, self.settings()
+        known = old.inputs if (old := self.receipt()) else {}
+        sources = [node for node in self.reads() if isinstance(node, Source)]
+        events.progress(self.task_family, folder, 0)
+        with (
+            SourceWatch(
+                lambda: {k: v for node in sources for k, v in node.named_files(folder).items()}, known
+            ) as watch,
+            self.progress_meter() as meter,
+            Work(self.task_family, folder, RunOptions.of(self.flag_values), meter) as work,
+        ):
+            try:
+                with usage.recorded_in(self._usage):
                     self.build(work)
+            except BadInput:
+                watch.refuse_change()  # Half a file looks like a bad one.
+                raise
+            inputs = watch.stamps()
+            if self.settings() != extras:  # They may hold the listing of a folder.
+                raise too_late(Message("{file} changed", file=self.source_location))
+            self.refuse_changed_upstream()
+            inputs |= stamps_from((node for node in self._inputs_used() if node not in sources), folder, known)
+            receipt = self._receipt(inputs, reason, work, time.perf_counter() - started)
+            if self._claim:
+                self._claim.refuse_rivals(receipt)
+            Publisher(folder, self.key, self.source_files()).publish(work.staged, work.logs, receipt)
+
+    def _inputs_used(self) -> list[Node]:
+        def was_used(node: Node) -> bool:
+            if isinstance(node, Source):
+                return node.location == self.source_location and (self._usage.source or "source" in self._usage.flags)
+            return node in self._usage.steps
+
+        return [*self.reads(), *filter(was_used, self.graph()[:-1])]
+
+    def _receipt(self, inputs: Mapping[str, Stamp | None], reason: Message, work: Work, seconds: float) -> Receipt:
+        folder = self.folder
+        return Receipt(
+            step=self.task_family,
+            code=self.code_digest(),
+            settings=self.stored_settings(self._usage.flags),
+            inputs={name: found for name, found in inputs.items() if found},
+            outputs={},
+            follows=[earlier.key for earlier in steps_of(self)[:-1] if earlier.folder == folder],
+            source=folder.name_of(self.source_location),
+            source_url=self.source_location.url,
+            module=self.module(),
+            flags=self.chosen_flags(),
+            run=session.run_id(),
+            reason=reason,
+            seconds=round(seconds, 3),
+            account=work.account,
+        )
+
+    def _input_bytes(self) -> int:
+        files = [
+            file
+            for node in self.reads()
+            for file in (node.files().values() if isinstance(node, Source) else (t.location for t in node.targets()))
+        ]
+        return sum(stat.size for file in files if (stat := file.stat()))
+
+    def _tell_progress(self, share: float, pace: Message) -> None:
+        events.progress(self.task_family, self.folder, share)
+        if self.set_progress_percentage and self.set_status_message:
+            with suppress(RPCError):
+                self.set_progress_percentage(round(share * 100))
+                self.set_status_message(str(pace))
 
     def refresh_receipt(self, receipt: Receipt) -> None:
         """After a copy, a move or a touch, notes the new signatures, so that the files need not be read again."""
-        inputs, outputs = input_stamps(self, receipt), output_stamps(self, receipt)
-        if (inputs, outputs) == (receipt.inputs, receipt.outputs):
-            stamps: dict[str, Any] = {"outputs": outputs} | ({"inputs": inputs} if SOURCE in inputs else {})
-            source = self.source_file
-            fresh = replace(receipt, source=self.folder.name_of(source), source_url=source.url, **stamps)
-            if fresh.to_json() != receipt.to_json():
-                self.folder.write_receipt(self.key, fresh)
+        stamps: dict[str, Any] = {"outputs": freshness.output_stamps(receipt, self.folder), "inputs": receipt.inputs}
+        if any(isinstance(node, Source) for node in self.reads()):
+            stamps["inputs"] = self._inputs_now(receipt)
+        source = self.source_location
+        fresh = replace(receipt, source=self.folder.name_of(source), source_url=source.url, **stamps)
+        if (fresh.inputs, fresh.outputs) == (receipt.inputs, receipt.outputs) and fresh.to_json() != receipt.to_json():
+            self.folder.write_receipt(self.key, fresh)
+
+    def __getstate__(self) -> dict[str, Any]:
+        if usage.of_current_build() is self._usage:  # What another process reads cannot be seen from here.
+            self._usage.flags.update(self.declared_flags)
+        return vars(self) | {"_usage": usage.Usage(set(self._usage.flags))}
+
+
+def steps_of(node: Node) -> list[Step]:
+    return [step for step in node.graph() if isinstance(step, Step)]

@@ -1,28 +1,68 @@
 """The Luigi target for a file on any storage."""
 
 import io
+import re
+from collections.abc import Iterator
 from typing import IO, Any
 
-import luigi
+from luigi.target import FileSystem, FileSystemTarget
 
-from tasks.storage import Location
+from tasks.storage import Location, locate
+
+ANY_DIGIT = "[0-9]"
+"""What RangeDaily and its kin put in a path in place of a date's digit."""
 
 
-class FileTarget(luigi.Target):
+class AnyStorage(FileSystem):
+    def exists(self, path: str) -> bool:
+        return any(place.exists() for place in _matching(path))
+
+    def isdir(self, path: str) -> bool:
+        return _is_folder(locate(path))
+
+    def listdir(self, path: str) -> Iterator[str]:
+        """Every file below the path."""
+        return (file.url for place in _matching(path) for file in _below(place) if not _is_folder(file))
+
+    def remove(self, path: str, recursive: bool = True, skip_trash: bool = True) -> None:
+        for place in reversed(list(_below(locate(path)))) if recursive else [locate(path)]:
+            place.remove()
+
+
+def _matching(path: str) -> list[Location]:
+    if ANY_DIGIT not in path:
+        return [locate(path)]
+    pattern = locate(path)
+    name = re.compile(r"\d".join(map(re.escape, pattern.name.split(ANY_DIGIT))))
+    return [
+        child for folder in _matching(pattern.parent.url) for child in folder.children() if name.fullmatch(child.name)
+    ]
+
+
+def _below(place: Location) -> Iterator[Location]:
+    if place.exists():
+        yield place
+        yield from (found for child in (place.children() if _is_folder(place) else ()) for found in _below(child))
+
+
+def _is_folder(place: Location) -> bool:
+    return bool((stat := place.stat()) and stat.is_folder)
+
+
+class FileTarget(FileSystemTarget):
+    fs = AnyStorage()
+
     def __init__(self, location: Location, name: str) -> None:
+        super().__init__(location.url)
         self.location = location
         self.name = name
         """Relative to the output folder, so that receipts still hold when the folder moves."""
-
-    @property
-    def path(self) -> str:
-        return self.location.url
 
     def exists(self) -> bool:
         return self.location.exists()
 
     def open(self, mode: str = "r") -> IO[Any]:
-        """For tasks of your own that require one of ours. Steps write through `Work.create`."""
+        """For reading. Steps write through `Work`."""
         if mode not in ("r", "rb"):
             raise ValueError(f"{self} is written by its own step; open it with 'r' or 'rb'")
         file = self.location.open()

@@ -24,7 +24,7 @@ from tasks.engines.local import LocalEngine
 from tasks.engines.spark import engine as spark_engine
 from tasks.errors import BadInput, StorageError, TallyflowError
 from tasks.jobs.comments import parse_dump
-from tasks.jobs.scores import split_sheet
+from tasks.jobs.split import split_sheet
 from tasks.options import DumpOptions, SheetOptions
 from tasks.stats.merge import Merge
 from tasks.storage import locate

@@ -1,4 +1,4 @@
-"""The account of how a source was read. Intake writes it; the console and the reports show it."""
+"""The account of how a sheet was read. Intake writes it; the console and the reports show it."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -60,7 +60,7 @@ class SheetReading:
         return lines + [note.text for note in self.notes]
 
     def to_json(self) -> bytes:
-        return _to_json(self)
+        return json.dumps({"format": FORMAT, "reading": asdict(self)}, ensure_ascii=False, indent=1).encode()
 
     @classmethod
     def from_json(cls, content: bytes) -> Self:
@@ -69,32 +69,3 @@ class SheetReading:
         for name in ("notes", "warnings"):
             stored[name] = [Notice(**notice) for notice in stored[name]]
         return cls(**stored)
-
-
-@dataclass(frozen=True)
-class DumpReading:
-    form: str
-    """Short and in no language: `XML, UTF-8` or `7z, Comments.xml, UTF-8`."""
-    read: int
-    """Rows that count in the statistics, the repaired ones included."""
-    repaired: int
-    rejected: int
-    has_root: bool
-
-    def summary(self) -> list[str]:
-        """Lines for the console."""
-        lines = [f"{self.read:,} rows read, {self.repaired:,} repaired, {self.rejected:,} rejected ({self.form})"]
-        if not self.has_root:
-            lines.append("it has no root element, so a cut between two rows cannot be seen")
-        return lines
-
-    def to_json(self) -> bytes:
-        return _to_json(self)
-
-    @classmethod
-    def from_json(cls, content: bytes) -> Self:
-        return cls(**json.loads(content)["reading"])
-
-
-def _to_json(reading: SheetReading | DumpReading) -> bytes:
-    return json.dumps({"format": FORMAT, "reading": asdict(reading)}, ensure_ascii=False, indent=1).encode()

@@ -1,0 +1,84 @@
+"""The steps from parsed comments to the three tables."""
+
+from tasks.comments.parse import ParseComments
+from tasks.comments.step import CommentBranch, CommentStep
+from tasks.options import PeriodOptions
+from tasks.runtime import Bundle, FileTarget, Work
+
+
+class MinMaxCount(CommentStep):
+    """First, last and count per user"""
+
+    def requires(self) -> ParseComments:
+        return self.like(ParseComments)
+
+    def output(self) -> FileTarget:
+        return self.target(f"min_max_count.{self.extension}")
+
+    def build(self, work: Work) -> None:
+        from tasks.jobs.comments import per_user
+        from tasks.tables import write_tables
+
+        comments, options = self.input()["comments"].location, self.options(PeriodOptions)
+        users = per_user(comments, options, work.engine, as_text=self.table_format == "hadoop")
+        with work.create(self.output()) as file:
+            work.rows = write_tables(file, users, self.table_format)
+
+
+class LengthTally(CommentStep):
+    """How often each length occurs"""
+
+    def requires(self) -> ParseComments:
+        return self.like(ParseComments)
+
+    def output(self) -> FileTarget:
+        return self.target("steps/length_tally.parquet")
+
+    def build(self, work: Work) -> None:
+        from tasks.jobs.comments import tally_lengths
+
+        tally = tally_lengths(self.input()["comments"].location, self.options(PeriodOptions), work.engine)
+        work.rows = work.write_table(self.output(), tally)
+        if not work.rows:
+            work.warn(["no comment is within --since and --until, so the tables are empty."])
+
+
+class AverageLength(CommentStep):
+    """Average length per period"""
+
+    def requires(self) -> LengthTally:
+        return self.like(LengthTally)
+
+    def output(self) -> FileTarget:
+        return self.target(f"average_length.{self.extension}")
+
+    def build(self, work: Work) -> None:
+        from tasks.jobs.comments import period_table
+        from tasks.stats.activity import average_length
+
+        table = period_table(average_length, self.input().location, self.options(PeriodOptions).by, self.table_format)
+        work.rows = work.write_table(self.output(), table, self.table_format)
+
+
+class MedianStdDev(CommentStep):
+    """Median and spread per period"""
+
+    def requires(self) -> LengthTally:
+        return self.like(LengthTally)
+
+    def output(self) -> FileTarget:
+        return self.target(f"median_std_dev.{self.extension}")
+
+    def build(self, work: Work) -> None:
+        from tasks.jobs.comments import period_table
+        from tasks.stats.activity import median_std_dev
+
+        table = period_table(median_std_dev, self.input().location, self.options(PeriodOptions).by, self.table_format)
+        work.rows = work.write_table(self.output(), table, self.table_format)
+
+
+class CommentStats(CommentBranch, Bundle):
+    """The three comment tables"""
+
+    def requires(self) -> tuple[MinMaxCount, AverageLength, MedianStdDev]:
+        return self.like(MinMaxCount), self.like(AverageLength), self.like(MedianStdDev)

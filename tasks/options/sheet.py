@@ -1,0 +1,45 @@
+"""Overrides of what is otherwise worked out from a sheet. Empty means: work it out."""
+
+import codecs
+
+from tasks.errors import BadInput
+from tasks.options.declare import Flag, OneOf, Options, names, text, whole_number, whole_numbers
+
+DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+
+
+def _delimiter(value: str) -> str:
+    delimiter = DELIMITER_NAMES.get(value.lower(), value)
+    if len(delimiter) > 1 or delimiter in ('"', "\n", "\r"):
+        raise BadInput("it takes one character, or tab, not {value!r}.", value=value)
+    return delimiter
+
+
+def _encoding(value: str) -> str:
+    try:
+        "a".encode(value or "utf-8")
+    except LookupError:
+        raise BadInput("{value!r} is unknown. Try utf-8, utf-16, cp932, euc-jp or gbk.", value=value) from None
+    return value and codecs.lookup(value).name
+
+
+class SheetOptions(Options):
+    """Scores: reading a sheet"""
+
+    group_by = Flag("A column, such as the class, to rank within as well", text)
+    cohort_by = Flag("A column, such as the year group, to compute everything within", text)
+    subjects = Flag("The columns to score: a,b,c", names)
+    id_column = Flag("The column of student ids", text)
+    name_column = Flag("The column of student names", text)
+    sheet = Flag("The worksheet to read", text)
+    encoding = Flag("The text encoding, such as cp932", _encoding)
+    delimiter = Flag("The character between cells, or tab", _delimiter)
+    decimal = Flag("The decimal mark", OneOf(".", ","))
+    header_row = Flag("The line that holds the header, from 1", whole_number)
+    columns = Flag("A header for a sheet that has none: a,b,c", names)
+    layout = Flag("wide has a row per student, and long a row per student and subject", OneOf("wide", "long"))
+    subject_column = Flag("In a long sheet, the column that names the subject", text)
+    points_column = Flag("In a long sheet, the column of points", text)
+    absent = Flag("Further words that mean an absence: a,b,c", names)
+    skip_rows = Flag("Lines that are not students: 7,12", whole_numbers)
+    keep_rows = Flag("Lines that are students, whatever they look like: 7,12", whole_numbers)

@@ -1,0 +1,59 @@
+"""Flags as Luigi parameters. To Luigi a flag is plain text, which it cannot reject with a traceback."""
+
+from typing import Any
+
+import luigi
+from luigi.parameter import ParameterVisibility
+
+from tasks.errors import BadInput
+from tasks.messages import typed
+from tasks.options import Flag
+from tasks.options.declare import switch
+from tasks.runtime import usage
+
+
+class FlagParameter(luigi.Parameter[Any]):
+    """Notes each time that a task's code reads it."""
+
+    def __init__(self, description: str, default: str | bool, shown: bool) -> None:
+        """Only `shown` flags appear in luigid's name for the task."""
+        visibility = ParameterVisibility.PUBLIC if shown else ParameterVisibility.HIDDEN
+        super().__init__(default, description=description, positional=False, visibility=visibility)
+        self.default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        super().__set_name__(owner, name)
+        self.name = name
+
+    def __get__(self, task: Any, owner: Any) -> Any:
+        if task is not None and (used := usage.of_current_build() or vars(task).get("_usage")):
+            used.flags.add(self.name)
+        return super().__get__(task, owner)
+
+
+class TextParameter(FlagParameter):
+    def __init__(self, description: str, default: str = "", shown: bool = False) -> None:
+        super().__init__(description, default, shown)
+
+    def normalize(self, x: Any) -> Any:
+        return self.default if x is None else typed(x)
+
+
+class SwitchParameter(FlagParameter):
+    """`--pdf` is on, and `--pdf false` overrules a file that turns it on."""
+
+    def __init__(self, description: str) -> None:
+        super().__init__(description, default=False, shown=False)
+
+    def normalize(self, x: Any) -> Any:
+        try:
+            return switch("" if x is None else typed(x))
+        except BadInput:
+            return typed(x)  # The task's check refuses it, where that can be shown well.
+
+
+def parameter_for(flag: Flag[Any]) -> FlagParameter:
+    shown = flag.name == "source"
+    parameter = SwitchParameter(flag.about) if flag.is_switch else TextParameter(flag.about, flag.default, shown)
+    parameter.__set_name__(luigi.Task, flag.name)
+    return parameter

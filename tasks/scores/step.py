@@ -1,0 +1,41 @@
+"""The base of every task on score sheets."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tasks.errors import TallyflowError
+from tasks.options import SCORE_OPTIONS, ScoreOptions
+from tasks.readings import SheetReading
+from tasks.runtime import Branch, Step
+from tasks.runtime.step import steps_of
+from tasks.storage import Location
+
+if TYPE_CHECKING:
+    from tasks.jobs.scores import SplitSheet
+
+
+class ScoreBranch(Branch):
+    section = "scores"
+    option_kinds = SCORE_OPTIONS
+
+
+class ScoreStep(ScoreBranch, Step):
+    """The base of a step of one's own on scores."""
+
+    def reading(self) -> SheetReading:
+        """How SplitScores read the sheet."""
+        return SheetReading.from_json(self._split_files()["reading"].read_bytes())
+
+    def split_sheet(self) -> SplitSheet:
+        """The records that SplitScores wrote, with totals by this task's flags."""
+        from tasks.jobs.scores import SplitSheet
+
+        files = self._split_files()
+        return SplitSheet.open(files["students"], files["records"], self.reading(), self.options(ScoreOptions))
+
+    def _split_files(self) -> dict[str, Location]:
+        for step in steps_of(self):
+            if step.task_family == "SplitScores" and step.folder == self.folder:
+                return {name: target.location for name, target in step.output().items()}
+        raise TallyflowError("{step} has to require SplitScores, or a step after it.", step=self.task_family)
