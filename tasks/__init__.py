@@ -21,6 +21,8 @@ from tasks.comments import (
     MedianStdDev,
     MinMaxCount,
     ParseComments,
+    ParseTable,
+    TagStats,
 )
 from tasks.errors import BadInput, TallyflowError
 from tasks.reporting import AllReports, CommentReport, ExamSeries, ScoreReport
@@ -41,11 +43,13 @@ __all__ = [
     "MedianStdDev",
     "MinMaxCount",
     "ParseComments",
+    "ParseTable",
     "ScoreReport",
     "ScoreStep",
     "Sigma",
     "SplitScores",
     "SubjectTotals",
+    "TagStats",
     "TallyflowError",
     "average_length",
     "deviation_scores",

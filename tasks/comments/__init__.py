@@ -1,9 +1,10 @@
 """The comment branch: from a Stack Exchange dump to its tables. Heavy libraries load inside `build`."""
 
-from tasks.comments.parse import CommentDump, ParseComments
+from tasks.comments.parse import CommentDump, ParseComments, ParseTable
 from tasks.comments.report import CommentReport
 from tasks.comments.statistics import AverageLength, CommentStats, LengthTally, MedianStdDev, MinMaxCount
 from tasks.comments.step import CommentBranch, CommentStep
+from tasks.comments.tags import TagStats
 
 __all__ = [
     "AverageLength",
@@ -16,4 +17,6 @@ __all__ = [
     "MedianStdDev",
     "MinMaxCount",
     "ParseComments",
+    "ParseTable",
+    "TagStats",
 ]

@@ -1,17 +1,83 @@
-"""The first step: from the user's dump to Parquet."""
+"""The first steps: from the user's dump to Parquet."""
 
-from contextlib import nullcontext
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from tasks.comments.step import CommentStep
+from tasks.intake.dumps.schemas import SCHEMAS
+from tasks.intake.dumps.sites import file_of
+from tasks.messages import Message
 from tasks.options import DumpOptions
+from tasks.options.dump import TABLES, TableOptions
+from tasks.readings.dump import FORMAT, DumpReading
 from tasks.runtime import FileTarget, Source, Work
+from tasks.storage import Location
+
+if TYPE_CHECKING:
+    from tasks.jobs.dump_tables import DumpParser
 
 
 class CommentDump(Source):
     """The comment dump"""
 
+    def tables(self) -> Sequence[str]:
+        return ["comments"]
 
-class ParseComments(CommentStep):
+    def files(self) -> dict[str, Location]:
+        """Only those that hold the tables, so that a change to another table rebuilds nothing."""
+        files = (file for table in self.tables() if (file := file_of(table, self.location)))
+        return {"" if file == self.location else file.name: file for file in files}
+
+    def check(self) -> None:
+        """What a folder lacks, or has twice, is refused by the step. One bad site then stops no other."""
+
+    def complete(self) -> bool:
+        return self.location.exists()
+
+
+class SiteDump(CommentDump):
+    """The site's dump"""
+
+    option_kinds = (TableOptions,)
+
+    def tables(self) -> Sequence[str]:
+        return self.options(TableOptions).table or TABLES
+
+
+class ParseStep(CommentStep):
+    def parser(self, work: Work) -> DumpParser:
+        from tasks.jobs.dump_tables import DumpParser
+
+        options = self.options(DumpOptions)
+        return DumpParser(
+            self.source_file,
+            options,
+            work.engine,
+            lambda name: work.create(self.target(name)),
+            work.progress,
+            work.threads,
+        )
+
+    def give_account(self, work: Work, parser: DumpParser, readings: Mapping[str, DumpReading]) -> None:
+        work.rows = sum(reading.read for reading in readings.values())
+        work.counters = {
+            "read": work.rows,
+            "rejected": sum(reading.rejected for reading in readings.values()),
+            "blocks": parser.blocks,
+            "fallback_blocks": parser.slow_blocks,
+        }
+        for table, reading in readings.items():
+            notes, warnings = reading.summary(), reading.warnings(SCHEMAS[table].problems_file)
+            for tell, messages in ((work.say, notes), (work.warn, warnings)):
+                tell(message.at(file=table) if len(readings) > 1 else message for message in messages)
+
+
+class ParseComments(ParseStep):
     """One row per comment"""
 
     def requires(self) -> CommentDump:
@@ -23,17 +89,42 @@ class ParseComments(CommentStep):
         return {"comments": self.target("comments.parquet"), "reading": self.target("steps/dump.json"), **problems}
 
     def build(self, work: Work) -> None:
-        from tasks.jobs.comments import parse_dump
+        reading = (parser := self.parser(work)).parse_comments()
+        work.write(self.output()["reading"], reading.to_json())
+        self.give_account(work, parser, {"comments": reading})
 
-        out, options = self.output(), self.options(DumpOptions)
-        with (
-            work.create(out["comments"]) as comments,
-            work.create(out["problems"]) if "problems" in out else nullcontext() as problems,
-        ):
-            parsed = parse_dump(self.source_file, options, work.engine, work.progress, comments, problems, work.threads)
-        work.write(out["reading"], parsed.reading.to_json())
-        work.rows = parsed.reading.read
-        work.counters = {"blocks": parsed.blocks, "fallback_blocks": parsed.slow_blocks}
-        work.say(parsed.reading.summary())
-        if parsed.reading.rejected:
-            work.warn([f"bad rows skipped: {parsed.reading.rejected:,}. They are listed in problems.csv."])
+
+class ParseTable(ParseStep):
+    """The dump's tables, as Parquet"""
+
+    option_kinds = (TableOptions,)
+
+    @property
+    def key(self) -> str:
+        """Each choice of tables has its own receipt, so that parsing one does not remove another."""
+        return f"{self.task_family}.{self._choice}"
+
+    def requires(self) -> SiteDump:
+        return self.like(SiteDump)
+
+    def output(self) -> dict[str, FileTarget]:
+        """Each table under its name. Which ones `all` stands for is known once the step has run."""
+        account = self.target(f"steps/tables.{self._choice}.json")
+        tables = self.options(TableOptions).table
+        if not tables and account.exists():
+            with suppress(ValueError, LookupError, TypeError):  # Damaged, which the receipt shows.
+                tables = tuple(filter(json.loads(account.location.read_bytes())["readings"].__contains__, TABLES))
+        return {table: self.target(f"{table}.parquet") for table in tables} | {"readings": account}
+
+    def build(self, work: Work) -> None:
+        wanted = self.options(TableOptions).table
+        readings = (parser := self.parser(work)).parse(wanted or None)
+        stored = {"format": FORMAT, "readings": {table: asdict(reading) for table, reading in readings.items()}}
+        work.write(self.output()["readings"], json.dumps(stored, ensure_ascii=False, indent=1).encode())
+        self.give_account(work, parser, readings)
+        if absent := [table for table in wanted or TABLES if table not in readings]:
+            work.warn([Message("the dump has no such table: {tables}", tables=absent)])
+
+    @property
+    def _choice(self) -> str:
+        return "+".join(self.options(TableOptions).table) or "all"

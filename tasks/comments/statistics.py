@@ -2,6 +2,7 @@
 
 from tasks.comments.parse import ParseComments
 from tasks.comments.step import CommentBranch, CommentStep
+from tasks.messages import Message
 from tasks.options import PeriodOptions
 from tasks.runtime import Bundle, FileTarget, Work
 
@@ -37,10 +38,11 @@ class LengthTally(CommentStep):
     def build(self, work: Work) -> None:
         from tasks.jobs.comments import tally_lengths
 
-        tally = tally_lengths(self.input()["comments"].location, self.options(PeriodOptions), work.engine)
+        options = self.options(PeriodOptions)
+        tally = tally_lengths(self.input()["comments"].location, options, work.engine)
         work.rows = work.write_table(self.output(), tally)
-        if not work.rows:
-            work.warn(["no comment is within --since and --until, so the tables are empty."])
+        if not work.rows and (options.since or options.until):
+            work.warn([Message("no comment is within --since and --until, so the tables are empty.")])
 
 
 class AverageLength(CommentStep):

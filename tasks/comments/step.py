@@ -13,6 +13,8 @@ class CommentBranch(Branch):
 
     @property
     def source_stem(self) -> str:
+        if (stat := self.source_location.stat()) and stat.is_folder:
+            return self.source_location.name  # The dots in askubuntu.com start no extension.
         return PurePosixPath(re.sub(r"(?i)(?<=\.xml)\.(gz|bz2|zst|zip|7z)$", "", self.source_location.name)).stem
 
     @property

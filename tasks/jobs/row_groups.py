@@ -22,12 +22,13 @@ class RowGroups:
 
     @property
     def indices(self) -> range:
-        return range(self.metadata.num_row_groups)
+        """An empty file has one empty block, so that its results still have their columns."""
+        return range(max(self.metadata.num_row_groups, 1))
 
     def read(self, index: int, columns: Sequence[str] | None = None) -> pa.Table:
         with self.location.open() as file:
             parquet = pq.ParquetFile(file, metadata=self.metadata, pre_buffer=False)
-            return parquet.read_row_group(index, columns, use_threads=False)
+            return parquet.read_row_groups([index] if self.metadata.num_row_groups else [], columns, use_threads=False)
 
 
 def read_parquet(location: Location) -> pa.Table:

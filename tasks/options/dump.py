@@ -2,10 +2,43 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from fractions import Fraction
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from tasks.errors import BadInput
-from tasks.options.declare import Flag, OneOf, Options, switch, text
+from tasks.messages import WayOut
+from tasks.options.declare import Flag, OneOf, Options, SomeOf, switch, text
+
+TABLES = ("badges", "comments", "posthistory", "postlinks", "posts", "tags", "users", "votes")
+DATE_THEN_SIGN = re.compile(r"(\d{4}-?(?:\d\d-?\d\d|W\d\d(?:-?\d)?))([+-]\d\d.*)")
+
+
+class BadRowLimit(NamedTuple):
+    written: str
+    most: Fraction
+    is_share: bool
+
+    def is_passed(self, rejected: int, of_rows: int | None) -> bool:
+        """A share is not judged until the number of rows is known."""
+        if not self.is_share:
+            return rejected > self.most
+        return of_rows is not None and rejected * 100 > self.most * of_rows
+
+
+def _bad_row_limit(value: str) -> BadRowLimit | None:
+    if not (written := value.strip()):
+        return None
+    if not (found := re.fullmatch(r"(\d{1,18})|(\d{0,3}\.?\d{1,18}) ?[%％]", written)):
+        raise BadInput("{value!r} is neither a number of rows, such as 100, nor a share, such as 1%.", value=value)
+    return BadRowLimit(written, Fraction(found[1] or found[2]), is_share=bool(found[2]))
+
+
+class _Tables(SomeOf):
+    def __call__(self, value: str) -> tuple[str, ...]:
+        """In a fixed order, and none for `all`."""
+        chosen = super().__call__(value.lower())
+        return () if "all" in chosen else tuple(sorted(set(chosen)))
 
 
 def _timezone(value: str) -> str:
@@ -18,7 +51,9 @@ def _timezone(value: str) -> str:
 class DumpSource(Options):
     """Comments: files"""
 
-    source = Flag("The dump or its archive: a path or URL", str, "data/comments.xml")
+    source = Flag(
+        "The dump, its archive, the site's folder or a comments.parquet: a path or URL", str, "data/comments.xml"
+    )
     format = Flag("The format of the result tables", OneOf("csv", "tsv", "parquet", "hadoop"), "csv")
 
 
@@ -26,14 +61,22 @@ class DumpOptions(Options):
     """Comments: reading a dump"""
 
     on_bad_row = Flag("Stop at a bad row, or skip it and list it in problems.csv", OneOf("stop", "skip"), "stop")
+    max_bad_rows = Flag("Fail if more bad rows than this are skipped in a table: 100, or 1%", _bad_row_limit)
+    allow_empty = Flag("Let a dump with no comments, such as a quiet day's, give empty tables", switch)
     length = Flag("decoded counts characters; raw counts as the Hadoop jobs do", OneOf("decoded", "raw"), "decoded")
     keep_text = Flag("Add each comment's text to comments.parquet", switch)
+
+
+class TableOptions(Options):
+    """ParseTable"""
+
+    table = Flag("The tables to parse", _Tables("all", *TABLES), "all")
 
 
 class PeriodOptions(Options):
     """Comments: periods"""
 
-    by = Flag("The period of the length tables", OneOf("hour", "weekday", "month", "year"), "hour")
+    by = Flag("The period of the length tables", OneOf("hour", "weekday", "day", "week", "month", "year"), "hour")
     timezone = Flag("The time zone of --by, --since and --until, such as Asia/Tokyo", _timezone, "UTC")
     since = Flag("Count comments from this date or time on", text)
     until = Flag("Count comments before this date or time", text)
@@ -52,6 +95,13 @@ class PeriodOptions(Options):
     def _instant(self, name: str, text: str) -> int | None:
         if not text:
             return None
+        if found := DATE_THEN_SIGN.fullmatch(text):  # Python would take the sign for the T before a time.
+            raise BadInput(
+                "--{name} {value!r} has an offset and no time.",
+                WayOut("Take midnight at that offset", {name: f"{found[1]}T00:00{found[2]}"}),
+                name=name,
+                value=text,
+            )
         missing_parts = "-01-01"[len(text) - 4 :] if re.fullmatch(r"\d{4}(-\d\d)?", text) else ""
         try:
             moment = datetime.fromisoformat(text + missing_parts)

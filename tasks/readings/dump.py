@@ -4,6 +4,8 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Self
 
+from tasks.messages import Message
+
 FORMAT = 1
 
 
@@ -16,13 +18,32 @@ class DumpReading:
     repaired: int
     rejected: int
     has_root: bool
+    planted: int = 0
+    """Rows, among those read, that Stack Exchange is known to have made up."""
 
-    def summary(self) -> list[str]:
-        """Lines for the console."""
-        lines = [f"{self.read:,} rows read, {self.repaired:,} repaired, {self.rejected:,} rejected ({self.form})"]
-        if not self.has_root:
-            lines.append("it has no root element, so a cut between two rows cannot be seen")
-        return lines
+    def summary(self) -> list[Message]:
+        counts = Message(
+            "{read:,} rows read, {repaired:,} repaired, {rejected:,} rejected ({form})",
+            read=self.read,
+            repaired=self.repaired,
+            rejected=self.rejected,
+            form=self.form,
+        )
+        if self.has_root:
+            return [counts]
+        return [counts, Message("it has no root element, so a cut between two rows cannot be seen")]
+
+    def warnings(self, problems_file: str = "") -> list[Message]:
+        skipped = (
+            Message("bad rows skipped: {count:,}. They are listed in {file}.", count=self.rejected, file=problems_file)
+            if problems_file
+            else Message("bad rows skipped: {count:,}", count=self.rejected)
+        )
+        planted = Message(
+            "Stack Exchange adds two made-up posts to its dumps, with the ids 1000000001 and 1000000010. "
+            "They are kept as they are: leave them out of your queries."
+        )
+        return [message for message, count in ((skipped, self.rejected), (planted, self.planted)) if count]
 
     def to_json(self) -> bytes:
         return json.dumps({"format": FORMAT, "reading": asdict(self)}, ensure_ascii=False, indent=1).encode()

@@ -48,6 +48,8 @@ class Work(ExitStack):
     @contextmanager
     def create(self, target: FileTarget) -> Iterator[BinaryIO]:
         """A file that can only be appended to. It may be one that `output()` could not foresee."""
+        if begun := self.staged.get(target.name):  # A second try starts afresh.
+            begun.location.remove()
         staged = self.staged[target.name] = Staged(self._folder.temporary())
         with storage_errors(self._folder), staged.location.create() as file:
             yield cast(BinaryIO, hashed := _Hashing(file))

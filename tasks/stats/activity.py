@@ -1,6 +1,7 @@
-"""Comments per user, and their lengths per hour, weekday, month or year."""
+"""Comments per user, and their lengths per hour, weekday, day, week, month or year."""
 
 from collections.abc import Sequence
+from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -14,20 +15,22 @@ from tasks.stats.tally import Tally, tallies
 
 BY_USER = Merge(("user_id",), sums=("count",), minimums=("first",), maximums=("last",))
 BY_LENGTH = Merge(("period", "length"), sums=("count",), minimums=("first",), maximums=("last",))
-EPOCH_YEAR, EPOCH_WEEKDAY = 1970, 4
+EPOCH = date(1970, 1, 1)
+NAMED_PERIODS = ("day", "week", "month")
+"""Printed as text. The others are numbers."""
 
 
 def tally_users(comments: pa.Table, options: PeriodOptions) -> pa.Table:
     """Rows of (user_id, count, first, last), with times in milliseconds."""
-    comments = _within(comments, options).select(["user_id", "creation_date"]).drop_null()
-    return BY_USER(_counted(comments, user_id=comments["user_id"]))
+    comments = within(comments, options).select(["user_id", "creation_date"]).drop_null()
+    return BY_USER(counted(comments, user_id=comments["user_id"]))
 
 
 def tally_lengths(comments: pa.Table, options: PeriodOptions) -> pa.Table:
     """Rows of (period, length, count, first, last), with times in milliseconds."""
-    comments = _within(comments, options)
+    comments = within(comments, options)
     period = pa.array(_periods(comments["creation_date"].to_numpy(), options).astype(np.int32))
-    return BY_LENGTH(_counted(comments, period=period, length=comments["length"]))
+    return BY_LENGTH(counted(comments, period=period, length=comments["length"]))
 
 
 def min_max_count(users: pa.Table) -> pa.Table:
@@ -36,9 +39,24 @@ def min_max_count(users: pa.Table) -> pa.Table:
 
 
 def lengths_by_period(tally: pa.Table, by: str) -> dict[int | str, Tally]:
-    """Keyed as the tables print a period: a number, or `2020-01` for a month."""
-    found = tallies(tally, ["period"], "length")
-    return {str(np.datetime64(key, "M")) if by == "month" else key: lengths for (key,), lengths in found.items()}
+    return {period_name(key, by): lengths for (key,), lengths in tallies(tally, ["period"], "length").items()}
+
+
+def period_name(period: int, by: str) -> int | str:
+    """As the tables print it: a number, `2020-01-31`, `2020-W05` or `2020-01`."""
+    if by == "week":  # The epoch is a Thursday, the day that decides which year a week is in.
+        year, week, _ = (EPOCH + timedelta(weeks=period)).isocalendar()
+        return f"{year:04}-W{week:02}"
+    return str(np.datetime64(period, "D" if by == "day" else "M")) if by in NAMED_PERIODS else period
+
+
+def summaries(tally: pa.Table, key: str) -> pd.DataFrame:
+    """From rows of (key, length, count, first, last) to (key, count, first, last, average, median, stddev)."""
+    merge = Merge((key,), sums=("count",), minimums=("first",), maximums=("last",))
+    table: pd.DataFrame = merge.sort(merge(tally)).select([key, "count", "first", "last"]).to_pandas()
+    found = [(each.mean, each.median, each.sigma(sample=True)) for each in tallies(tally, [key], "length").values()]
+    table[["average", "median", "stddev"]] = np.array(found, float).reshape(-1, 3)
+    return table.astype(dict.fromkeys(["first", "last"], "datetime64[ms]"))
 
 
 def average_length(tally: pa.Table, by: str) -> pd.DataFrame:
@@ -54,15 +72,16 @@ def median_std_dev(tally: pa.Table, by: str) -> pd.DataFrame:
 
 
 def _per_period(rows: Sequence[tuple[object, ...]], by: str, types: dict[str, str]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=[by, *types]).astype({by: "str" if by == "month" else "int64", **types})
+    return pd.DataFrame(rows, columns=[by, *types]).astype({by: "str" if by in NAMED_PERIODS else "int64", **types})
 
 
-def _counted(comments: pa.Table, **keys: pa.Array) -> pa.Table:
+def counted(comments: pa.Table, **keys: pa.Array) -> pa.Table:
+    """A row of (keys, count, first, last) for each comment, ready to merge."""
     times = comments["creation_date"].cast(pa.int64())
     return pa.table({**keys, "count": np.ones(len(comments), np.int64), "first": times, "last": times})
 
 
-def _within(comments: pa.Table, options: PeriodOptions) -> pa.Table:
+def within(comments: pa.Table, options: PeriodOptions) -> pa.Table:
     for bound, keeps in zip(options.window(), (np.greater_equal, np.less), strict=True):
         if bound is not None:
             comments = comments.filter(keeps(comments["creation_date"].cast(pa.int64()).to_numpy(), bound))
@@ -80,7 +99,11 @@ def _periods(times: np.ndarray[tuple[int], np.dtype[np.datetime64]], options: Pe
         case "hour":
             return whole("h") % 24
         case "weekday":
-            return (whole("D") + EPOCH_WEEKDAY - 1) % 7 + 1
+            return (whole("D") + EPOCH.weekday()) % 7 + 1
+        case "day":
+            return whole("D")
+        case "week":
+            return (whole("D") + EPOCH.weekday()) // 7
         case "month":
             return whole("M")
-    return whole("Y") + EPOCH_YEAR
+    return whole("Y") + EPOCH.year

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from tasks.errors import BadInput
-from tasks.intake.dumps import DumpReader
 from tasks.intake.dumps.blocks import BLOCK_BYTES
+from tasks.intake.dumps.reader import DumpReader
 from tasks.options import DumpOptions
 from tasks.readings import DumpReading
 from tasks.storage import locate
@@ -61,15 +61,17 @@ class Result:
         assert [word for word in words if word not in self.refusal] == [], self.refusal
 
 
-def read_file(path, block_bytes=BLOCK_BYTES, map_blocks=map, **options):
-    reader = DumpReader(locate(str(path)), DumpOptions(**{"keep_text": True} | options), block_bytes=block_bytes)
+def read_file(path, block_bytes=BLOCK_BYTES, map_blocks=map, table="comments", **options):
+    reader = DumpReader(
+        locate(str(path)), [table], DumpOptions(**{"keep_text": True} | options), block_bytes=block_bytes
+    )
     try:
         batches = list(reader.batches(map_blocks))
     except BadInput as error:
         return Result(refusal=str(error))
-    comments = [comment for batch in batches for comment in batch.comments.to_pylist()]
+    comments = [comment for batch in batches for comment in batch.rows.to_pylist()]
     problems = [problem for batch in batches for problem in batch.problems.to_pylist()]
-    return Result(comments, problems, reader.reading, "", reader.blocks, reader.slow_blocks)
+    return Result(comments, problems, reader.readings[table], "", reader.blocks, reader.slow_blocks)
 
 
 def reader_in(folder):

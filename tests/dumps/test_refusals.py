@@ -83,8 +83,6 @@ def test_a_message_holds_no_terminal_codes(read):
 WHOLE = dump(row(), row())
 BROKEN_FILES = {
     "empty": ("", "holds no comments"),
-    "empty root": (dump(), "holds no comments"),
-    "empty root in one tag": (DECLARATION + "<comments />", "holds no comments"),
     "only bad rows": (dump(row(Id="x")), "line 3: Id 'x'"),
     "no closing tag": (WHOLE.removesuffix("</comments>"), "line 5: the file is cut off"),
     "zeros for an end": (WHOLE[:-50] + "\0" * 50, "line 4: the file is cut off"),
@@ -131,8 +129,7 @@ def test_any_declared_encoding_is_read_right_or_refused(read):
         assert result.refusal or result.column("length") == [9], name
 
 
-def test_a_source_that_is_no_file(tmp_path):
-    read_file(tmp_path).refused("is a folder", "Comments.xml")
+def test_a_source_that_is_missing(tmp_path):
     with pytest.raises(SourceMissing, match=r"nowhere\.xml"):
         read_file(tmp_path / "nowhere.xml")
 

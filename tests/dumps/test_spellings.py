@@ -35,6 +35,8 @@ SPELLINGS = {
     "UTF-16 with no BOM": PLAIN.encode("utf-16-le"),
     "big-endian UTF-16": codecs.BOM_UTF16_BE + PLAIN.encode("utf-16-be"),
     "UTF-32": PLAIN.encode("utf-32"),
+    "UTF-32 with no BOM": PLAIN.encode("utf-32-le"),
+    "big-endian UTF-32 with no BOM": PLAIN.encode("utf-32-be"),
     "UTF-8 that says UTF-16": PLAIN.replace("utf-8", "utf-16"),
     "declared windows-1252": PLAIN.replace("utf-8", "windows-1252").encode("cp1252"),
 }

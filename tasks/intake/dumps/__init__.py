@@ -1,10 +1,7 @@
-"""Stack Exchange's Comments.xml, as batches. Every row is read, repaired or rejected.
+"""The tables of a Stack Exchange dump, as batches. Every row is read, repaired or rejected.
 
-archives, blocks    the source, cut into blocks at row starts
-parse               one block, on any engine: `scan` takes the plain rows, `markup` and `rows` (lxml) the rest
-outline, reader     the blocks' findings, judged in the file's order
+schemas, sites      what a table holds, and which file holds it; neither loads a heavy library
+archives, blocks    that file, cut into blocks at row starts
+parse               one block, on any engine: `plain_rows` takes what it can at once, `odd_rows` (lxml) the rest
+document, reader    the blocks' findings, judged in the file's order
 """
-
-from tasks.intake.dumps.reader import Batch, DumpReader
-
-__all__ = ["Batch", "DumpReader"]

@@ -1,14 +1,17 @@
-"""Streams the XML out of whatever it is packed in, which its first bytes tell."""
+"""Streams the tables out of whatever they are packed in, which the first bytes tell."""
 
 import errno
 import re
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
-from typing import BinaryIO
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import BinaryIO, NamedTuple
 
 from tasks.errors import BadInput, TallyflowError
 from tasks.intake.dumps import unpackers
-from tasks.intake.dumps.unpackers import Chunks
+from tasks.intake.dumps.schemas import SCHEMAS
+from tasks.intake.dumps.sites import NAMES_SHOWN, DumpName, missing
+from tasks.intake.dumps.unpackers import Archive, Chunks
+from tasks.messages import Message, Place
 from tasks.storage import Location
 
 SIGNATURES = {
@@ -20,63 +23,102 @@ SIGNATURES = {
     "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
 }
 SIGNATURE_BYTES = 6
-NAMES_SHOWN = 10
+FIRST_VOLUME = ".001"
+
+
+class Member(NamedTuple):
+    table: str
+    form: str
+    """What it is packed in, and its name there."""
+    chunks: Chunks
 
 
 def is_packed(head: bytes) -> bool:
     return _container(head) != "XML"
 
 
-def unpack(file: BinaryIO, source: Location, threads: int) -> tuple[str, Generator[bytes, None, None]]:
-    """What the XML is packed in, and its bytes."""
-    container = _container(file.read(SIGNATURE_BYTES))
-    file.seek(0)
-    if container in unpackers.STREAMS:
-        return container, _guarded(lambda: unpackers.STREAMS[container](file), source, container)
-    with _damage_named(source, container):
-        archive = unpackers.Zip(file) if container == "zip" else _seven_zip(file, threads)
-        index = _comments_among(archive.names, source)
-    return f"{container}, {archive.names[index]}", _guarded(lambda: archive.chunks(index), source, container)
+def tables_in(source: Location, wanted: Sequence[str]) -> list[str]:
+    """Those of the tables that this file holds, in its order. If one alone is wanted, it must be there."""
+    with source.open() as file, _opened(file, source, threads=1) as (container, archive):
+        return list(_places(archive.names, container, wanted, source))
+
+
+def unpack(file: BinaryIO, source: Location, wanted: Sequence[str], threads: int) -> Generator[Member, None, None]:
+    """The tables in one pass. Each one's chunks must be exhausted before the next is asked for."""
+    with _opened(file, source, threads) as (container, archive):
+        for table, index in _places(archive.names, container, wanted, source).items():
+            form = container if container in unpackers.STREAMS else f"{container}, {archive.names[index]}"
+            yield Member(table, form, _guarded(archive, index, source, container))
 
 
 def _container(head: bytes) -> str:
     return next((name for name, signature in SIGNATURES.items() if re.match(signature, head)), "XML")
 
 
-def _seven_zip(file: BinaryIO, threads: int) -> unpackers.Archive:
-    from tasks.intake.dumps.sevenzip import SevenZip
+@contextmanager
+def _opened(file: BinaryIO, source: Location, threads: int) -> Iterator[tuple[str, Archive]]:
+    container = _container(file.read(SIGNATURE_BYTES))
+    file.seek(0)
+    with _damage_named(source, container):
+        if container == "7z":
+            from tasks.intake.dumps.sevenzip import SevenZip
 
-    return SevenZip(file, threads)
+            archive: Archive = SevenZip(file, threads)
+        else:
+            archive = unpackers.Zip(file) if container == "zip" else unpackers.SingleFile(file, container, source.name)
+    with closing(archive):
+        yield container, archive
 
 
-def _comments_among(names: Sequence[str], source: Location) -> int:
-    """The member called Comments.xml, else the only one. Folders and macOS's shadow files do not count."""
+def _places(names: Sequence[str], container: str, wanted: Sequence[str], source: Location) -> dict[str, int]:
+    """Each table's member: the one of its name, else the only one. Folders and macOS's shadow files do not count."""
     paths = {index: re.split(r"[/\\]", name.lower()) for index, name in enumerate(names)}
     files = [i for i, path in paths.items() if path[-1] and not path[-1].startswith(".") and "__macosx" not in path]
-    named = [index for index in files if paths[index][-1] == "comments.xml"]
-    if len(candidates := named or files) == 1:
-        return candidates[0]
-    listed = ", ".join(names[index] for index in candidates[:NAMES_SHOWN]) or "nothing"
-    if named:
-        raise BadInput(f"{source} holds more than one Comments.xml: {listed}. Unpack one, and give it to --source.")
-    raise BadInput(f"{source} holds no Comments.xml. It holds: {listed}.")
+    if container in unpackers.STREAMS:
+        name = DumpName.of(source.name)
+        return {table: 0 for table in wanted if len(wanted) == 1 or (name and name.table == table)}
+    tables = {index: table for index in files for table in SCHEMAS if paths[index][-1] == f"{table}.xml"}
+    for table in wanted:
+        if len(twins := [names[index] for index in tables if tables[index] == table]) > 1:
+            raise BadInput(
+                "{source} holds more than one {table}.xml: {members}. Unpack one, and give it to --source.",
+                source=source,
+                table=SCHEMAS[table].title,
+                members=twins[:NAMES_SHOWN],
+            )
+    places = {table: index for index, table in tables.items() if table in wanted}
+    if places or len(wanted) > 1:
+        return places
+    if len(files) == 1 and not tables:
+        return {wanted[0]: files[0]}
+    raise missing(wanted[0], source, [names[index] for index in files])
 
 
-def _guarded(chunks: Callable[[], Chunks], source: Location, container: str) -> Generator[bytes, None, None]:
+def _guarded(archive: Archive, index: int, source: Location, container: str) -> Chunks:
     with _damage_named(source, container):
-        yield from chunks()
+        yield from archive.chunks(index)
 
 
 @contextmanager
 def _damage_named(source: Location, container: str) -> Iterator[None]:
     try:
         yield
+    except unpackers.Unsupported as error:
+        raise _needs_unpacking(source, error.message) from None
     except (TallyflowError, MemoryError, ImportError):
         raise
-    except unpackers.Unsupported as error:
-        raise BadInput(f"{source} {error}. Unpack its Comments.xml, and give that to --source.") from None
     except Exception as error:  # Each library has its own errors for damaged input, and lets others slip.
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise  # The disk failed, not the archive.
-        cause = str(error) or type(error).__name__
-        raise BadInput(f"{source} is cut off or damaged ({container}: {cause}). Fetch it again.") from None
+        if source.name.endswith(FIRST_VOLUME):
+            raise _needs_unpacking(source, Message("it is the first of several volumes.")) from None
+        raise BadInput(
+            "{source} is cut off or damaged ({container}: {cause}). Fetch it again.",
+            source=source,
+            container=container,
+            cause=str(error) or type(error).__name__,
+        ) from None
+
+
+def _needs_unpacking(source: Location, reason: Message) -> BadInput:
+    return BadInput("{reason} Unpack it, and give the folder to --source.", reason=reason, place=Place(str(source)))

@@ -1,16 +1,33 @@
 """Moves between bytes, numpy and Arrow without copying."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
+from tasks.intake.dumps.schemas import Column
+
 Bytes = npt.NDArray[np.uint8]
 Flags = npt.NDArray[np.bool_]
 Offsets = npt.NDArray[np.intp]
+Words = npt.NDArray[np.uint64]
 ArrowOffsets = npt.NDArray[np.int32]
 
+ARROW_TYPES = {
+    "int64": pa.int64(),
+    **dict.fromkeys(["int32", "length", "raw length"], pa.int32()),
+    **dict.fromkeys(["timestamp", "date"], pa.timestamp("ms")),
+    "boolean": pa.bool_(),
+    "text": pa.string(),
+    "tags": pa.list_(pa.string()),
+}
 SMALLEST_CAST = 16
 CAST_PARTS = 8
+
+
+def arrow_schema(columns: Iterable[Column]) -> pa.Schema:
+    return pa.schema((column.name, ARROW_TYPES[column.kind]) for column in columns)
 
 
 def slices(data: Bytes | pa.Buffer, edges: npt.NDArray[np.integer]) -> pa.Array:
@@ -20,9 +37,15 @@ def slices(data: Bytes | pa.Buffer, edges: npt.NDArray[np.integer]) -> pa.Array:
 
 
 def take(values: pa.Array, indices: Offsets, wanted: Flags) -> pa.Array:
-    """Null where not wanted."""
-    buffers = [pa.py_buffer(np.packbits(wanted, bitorder="little")), pa.py_buffer(indices.astype(np.int64, copy=False))]
-    return values.take(pa.Array.from_buffers(pa.int64(), len(indices), buffers))
+    """Text, null where not wanted. Arrow's own nulls would each reserve the room of an average value."""
+    taken = values.take(indices.compress(wanted))
+    _, offsets, content = taken.buffers()
+    if len(taken) == len(indices):
+        return taken.view(pa.string())
+    taken_before = np.concatenate([[0], wanted.cumsum()])
+    edges = np.frombuffer(offsets, np.int32, len(taken) + 1).take(taken_before)
+    buffers = [pa.py_buffer(np.packbits(wanted, bitorder="little")), pa.py_buffer(edges), content]
+    return pa.Array.from_buffers(pa.string(), len(indices), buffers)
 
 
 def holding_above(values: pa.Array, byte: int) -> Offsets:

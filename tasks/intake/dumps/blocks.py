@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
@@ -11,6 +11,7 @@ from typing import BinaryIO
 from tasks.errors import BadInput, SourceMissing
 from tasks.intake.dumps.archives import is_packed, unpack
 from tasks.intake.dumps.markup import MAX_PIECE_BYTES, ROW_START, ROW_START_BYTES
+from tasks.messages import Place
 from tasks.storage import Location
 
 BLOCK_BYTES = 4 * 2**20
@@ -24,6 +25,8 @@ SIGNATURES = {
     codecs.BOM_UTF32_BE: "utf-32-be",
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
+    b"<\0\0\0": "utf-32-le",
+    b"\0\0\0<": "utf-32-be",
     b"<\0": "utf-16-le",
     b"\0<": "utf-16-be",
 }
@@ -36,16 +39,17 @@ codecs.register_error(SPOIL, lambda error: ("\udcff", error.end))
 
 
 @dataclass(frozen=True)
-class Text:
+class LoadedBlock:
     """Whole pieces, but for one that is over the limit."""
 
+    table: str
     data: bytes | memoryview
     form: str
     source_offset: int
     """How far into the source file it reaches."""
     is_last: bool
 
-    def load(self) -> "Text":
+    def load(self) -> "LoadedBlock":
         return self
 
 
@@ -53,12 +57,13 @@ class Text:
 class ByteRange:
     """The pieces that start within these bytes of a plain UTF-8 file."""
 
+    table: str
     source: Location
     start: int
     end: int
     size: int
 
-    def load(self) -> Text:
+    def load(self) -> LoadedBlock:
         for margin in (USUAL_ROW_BYTES, MAX_PIECE_BYTES + 2 * ROW_START_BYTES):
             data = self.source.read_range(self.start, self.end - self.start + margin)
             if following := ROW_START.search(data, self.end - self.start):
@@ -66,59 +71,58 @@ class ByteRange:
         end = following.start() if following else len(data)
         start = _first_row(data, default=end) if self.start else 0
         is_last = start < end and self.start + end >= self.size
-        return Text(memoryview(data)[start:end], "XML, UTF-8", self.end, is_last)
+        return LoadedBlock(self.table, memoryview(data)[start:end], "XML, UTF-8", self.end, is_last)
 
 
 @dataclass(frozen=True)
 class Stream:
     """A source that can only be read from its start: an archive, or text in another encoding."""
 
+    tables: Sequence[str]
     source: Location
     block_bytes: int
     threads: int
 
-    def __iter__(self) -> Iterator[Text]:
-        with self.source.open() as file:
-            container, chunks = unpack(file, self.source, self.threads)
-            with closing(chunks):
+    def __iter__(self) -> Iterator[LoadedBlock]:
+        with self.source.open() as file, closing(unpack(file, self.source, self.tables, self.threads)) as members:
+            for table, container, chunks in members:
                 head = _head(chunks)
                 encoding = _encoding(head[:HEAD_BYTES], self.source)
                 text = _as_utf8(chain([head], chunks), encoding)
-                yield from self._cut(text, f"{container}, {encoding.upper()}", file)
+                yield from self._cut(table, text, f"{container}, {encoding.upper()}", file)
 
-    def _cut(self, chunks: Iterable[bytes], form: str, file: BinaryIO) -> Iterator[Text]:
+    def _cut(self, table: str, chunks: Iterable[bytes], form: str, file: BinaryIO) -> Iterator[LoadedBlock]:
         pending = bytearray()
         try:
             for chunk in chunks:
                 pending += chunk
                 while following := ROW_START.search(pending, self.block_bytes):
-                    yield Text(_take(pending, following.start()), form, file.tell(), is_last=False)
+                    yield LoadedBlock(table, _take(pending, following.start()), form, file.tell(), is_last=False)
                 if len(pending) > self.block_bytes + MAX_PIECE_BYTES + ROW_START_BYTES:
                     break  # Its last piece is over the limit, which ends the run.
         except BadInput:
             # Whole rows before the damage come first, as they would have in smaller blocks.
             end = max((row.start() for row in ROW_START.finditer(pending)), default=0)
-            yield Text(_take(pending, end), form, file.tell(), is_last=False)
+            yield LoadedBlock(table, _take(pending, end), form, file.tell(), is_last=False)
             raise
-        yield Text(bytes(pending), form, file.tell(), is_last=True)
+        yield LoadedBlock(table, bytes(pending), form, file.tell(), is_last=True)
 
 
-Block = ByteRange | Text
+XmlBlock = ByteRange | LoadedBlock
 
 
-def split(source: Location, size: int, block_bytes: int, threads: int) -> Iterable[Block]:
+def split(source: Location, tables: Sequence[str], size: int, block_bytes: int, threads: int) -> Iterable[XmlBlock]:
     """The blocks can be iterated more than once."""
     head = source.read_range(0, HEAD_BYTES)
-    if is_packed(head) or _encoding(head, source) != "utf-8":
-        return Stream(source, block_bytes, threads)
-    return [ByteRange(source, start, min(start + block_bytes, size), size) for start in range(0, size, block_bytes)]
+    if not head or is_packed(head) or _encoding(head, source) != "utf-8":
+        return Stream(tables, source, block_bytes, threads)
+    [table], starts = tables, range(0, size, block_bytes)
+    return [ByteRange(table, source, start, min(start + block_bytes, size), size) for start in starts]
 
 
 def size_of(source: Location) -> int:
     if (found := source.stat()) is None:
-        raise SourceMissing(f"{source} does not exist.")
-    if found.is_folder:
-        raise BadInput(f"{source} is a folder. Give --source the Comments.xml in it, or the site's archive.")
+        raise SourceMissing("{source} does not exist.", source=source)
     return found.size
 
 
@@ -146,11 +150,15 @@ def _encoding(head: bytes, source: Location) -> str:
     try:
         start = head.decode(encoding, SPOIL).lstrip("\ufeff \t\r\n")
     except (LookupError, UnicodeError):
-        raise BadInput(f"{source}, line 1: the encoding {encoding!r} is unknown. Save the file as UTF-8.") from None
+        raise BadInput(
+            "the encoding {name!r} is unknown. Save the file as UTF-8.", name=encoding, place=Place(str(source), line=1)
+        ) from None
     if start and not start.startswith("<"):
         raise BadInput(
-            f"{source} is not XML, or its start is damaged or lost: it begins with {start[:40]!r}. "
-            "Give --source a Comments.xml, plain or as .7z, .zip, .gz, .bz2, .xz or .zst."
+            "{source} is not XML, or its start is damaged or lost: it begins with {start!r}. "
+            "Give --source a dump, plain or as .7z, .zip, .gz, .bz2, .xz or .zst.",
+            source=source,
+            start=start[:40],
         )
     return codecs.lookup(encoding).name
 

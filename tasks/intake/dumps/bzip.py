@@ -24,7 +24,7 @@ MAX_BLOCK_BYTES = 4 * 2**20
 """Text comes in blocks of 900 kB. Only long runs of one byte make them larger."""
 
 
-class Block(NamedTuple):
+class PackedBlock(NamedTuple):
     data: bytes
     first_bit: int
 
@@ -46,7 +46,7 @@ def unpack(packed: Callable[[], Chunks], threads: int) -> Generator[bytes, None,
             done = max(done - len(chunk), 0)
 
 
-def _in_parallel(blocks: Iterator[Block], threads: int) -> Chunks:
+def _in_parallel(blocks: Iterator[PackedBlock], threads: int) -> Chunks:
     pending: deque[Future[bytes]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for block in blocks:
@@ -66,17 +66,17 @@ def _in_one_piece(packed: Chunks) -> Chunks:
             data = unpacker.unused_data
 
 
-def _blocks(packed: Chunks) -> Iterator[Block]:
+def _blocks(packed: Chunks) -> Iterator[PackedBlock]:
     rest, first_bit = b"", 0
     for chunk in packed:
         # The first mark lies right after the header, and any later `rest` starts with one.
         data, start = rest + chunk, 0 if rest else len(HEADER)
         for offset, bit in sorted(_marks(data, max(len(rest) - MARK_SPAN, start) + 1)):
-            yield Block(data[start : offset + OVERLAP], first_bit)
+            yield PackedBlock(data[start : offset + OVERLAP], first_bit)
             start, first_bit = offset, bit
         if len(rest := data[start:]) > MAX_BLOCK_BYTES:
             raise Doubt
-    yield Block(rest[: OVERLAP - TRAILER], first_bit)
+    yield PackedBlock(rest[: OVERLAP - TRAILER], first_bit)
 
 
 def _marks(data: bytes, start: int) -> Iterator[tuple[int, int]]:
@@ -89,7 +89,7 @@ def _marks(data: bytes, start: int) -> Iterator[tuple[int, int]]:
                 yield offset, bit
 
 
-def _unpack_block(block: Block) -> bytes:
+def _unpack_block(block: PackedBlock) -> bytes:
     aligned = (int.from_bytes(block.data) << block.first_bit).to_bytes(len(block.data) + 1)[1:-1]
     try:
         unpacked = bz2.BZ2Decompressor().decompress(HEADER + aligned, MAX_BLOCK_BYTES)

@@ -1,35 +1,53 @@
 """The entities of a block, such as `&quot;` and `&#xA;`. Each distinct one is decoded once."""
 
 import numpy as np
+import pyarrow as pa
 
-from tasks.intake.dumps.arrays import Bytes, Flags, Offsets
-from tasks.intake.dumps.rows import REFERENCE, code_of, is_xml_character
-from tasks.intake.dumps.sweep import Sweep
+from tasks.intake.dumps.arrays import ArrowOffsets, Bytes, Flags, Offsets, Words, slices
+from tasks.intake.dumps.byte_index import WORD, ByteIndex
+from tasks.intake.dumps.odd_rows import REFERENCE, code_of, is_xml_character
 
 NAMED = {b"&amp;": "&", b"&lt;": "<", b"&gt;": ">", b"&quot;": '"', b"&apos;": "'"}
-WINDOW = 8
-"""Bytes read after each `&`: one machine word, and enough for `#x1F600;`."""
-FIRST_BYTES = np.tri(WINDOW, k=-1, dtype=np.uint8)
-"""Row n keeps the first n bytes of a window."""
+EVERY_BYTE = 0x0101010101010101
 
 
 class Entities:
-    def __init__(self, sweep: Sweep) -> None:
-        self.offsets = sweep.ampersands
-        windows = sweep.following(self.offsets, WINDOW)
-        windows *= FIRST_BYTES.take((windows == ord(";")).argmax(axis=1), axis=0)
-        names, self._kinds = np.unique(windows.view(np.uint64).ravel(), return_inverse=True)
-        spellings = [b"&%s;" % name for name in names.view(f"S{WINDOW}").tolist()]
-        self._decoded = [_decode(spelling) for spelling in spellings]
-        self.sizes: Offsets = np.array([len(spelling) for spelling in spellings], np.intp).take(self._kinds)
-        self.plain: Flags = np.array([bool(character) for character in self._decoded], bool).take(self._kinds)
+    def __init__(self, index: ByteIndex) -> None:
+        self.offsets = index.ampersands
+        # One machine word holds any usual entity, up to `#x1F600;`.
+        distinct = pa.array(_up_to_semicolon(index.words_after(self.offsets))).dictionary_encode()
+        self._kinds: Offsets = distinct.indices.to_numpy().astype(np.intp)
+        spellings = [b"&" + word.to_bytes(WORD, "little").rstrip(b"\0") for word in distinct.dictionary.to_pylist()]
+        self._characters = [_decode(spelling) for spelling in spellings]
+        # One that is not plain stays a bare `&`. Its row goes to lxml.
+        sizes = [len(spelling) if found else 1 for spelling, found in zip(spellings, self._characters, strict=True)]
+        self.sizes: Offsets = np.array(sizes, np.intp).take(self._kinds)
+        self.plain: Flags = self.sizes > 1
 
-    def decode_into(self, data: Bytes) -> None:
-        """Writes each plain entity's character over it, padded with zero bytes."""
-        padded = np.array(self._decoded, f"S{WINDOW + 1}").view(np.uint8).reshape(-1, WINDOW + 1)
-        for position, column in enumerate(padded.T):
-            reaches = self.plain & (self.sizes > position)
-            data[self.offsets[reaches] + position] = column[self._kinds[reaches]]
+    def decoded(self, data: Bytes, edges: ArrowOffsets) -> pa.Array:
+        """The slices of `data` between the edges, with each plain entity as its character. `data` is written over."""
+        characters = [character or b"&" for character in self._characters]
+        widths = np.array(list(map(len, characters)), np.intp).take(self._kinds)
+        table = np.array(characters, "S4").view(np.uint8).reshape(-1, 4)
+        data[self.offsets] = table[:, 0].take(self._kinds)
+        for position in range(1, widths.max(initial=0)):
+            reaches = np.flatnonzero(widths > position)
+            data[self.offsets[reaches] + position] = table[self._kinds[reaches], position]
+
+        # What is kept and what is left of an entity, in turn.
+        cuts = np.empty(2 * len(self.offsets) + 2, np.int32)
+        cuts[0], cuts[1:-1:2], cuts[2:-1:2], cuts[-1] = 0, self.offsets + widths, self.offsets + self.sizes, len(data)
+        _, _, kept = slices(data, cuts).take(np.arange(0, len(cuts) - 1, 2)).buffers()
+        dropped_before = np.concatenate([[0], (self.sizes - widths).cumsum()])
+        return slices(kept, edges - dropped_before.take(self.offsets.searchsorted(edges)))
+
+
+def _up_to_semicolon(words: Words) -> Words:
+    """Clears the bytes after each word's first `;`."""
+    others = words ^ np.uint64(ord(";") * EVERY_BYTE)
+    # A borrow sets the top bit of a zero byte, and of no byte below the lowest such.
+    marks = (others - np.uint64(EVERY_BYTE)) & ~others & np.uint64(0x80 * EVERY_BYTE)
+    return words & (marks ^ (marks - np.uint64(1)))
 
 
 def _decode(entity: bytes) -> bytes:

@@ -9,6 +9,8 @@ from collections.abc import Generator, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from tasks.messages import Message
+
 ROW_START = re.compile(rb"<row[ \t\r\n/>]")
 ROW_START_BYTES = len(b"<row ")
 MAX_PIECE_BYTES = 2**20
@@ -21,7 +23,9 @@ TEXT = re.compile(rb"[^<]*")
 # A broken row may quote markup in its text, so only what starts a line or ends the piece is believed.
 AFTER_DAMAGE = re.compile(rb"[\r\n][ \t]*<[!?]|</(?!row\b)[\w:.-]+\s*>\s*(?:<\?xml|\Z)|\Z")
 
-NO_DOCTYPE = "no dump has a DOCTYPE, which could rewrite the rows. Is this a web page? If not, remove the DOCTYPE."
+NO_DOCTYPE = Message(
+    "no dump has a DOCTYPE, which could rewrite the rows. Is this a web page? If not, remove the DOCTYPE."
+)
 
 
 class Kind(Enum):
@@ -41,8 +45,9 @@ class Token(NamedTuple):
     kind: Kind
     start: int
     end: int
-    detail: str = ""
-    """A tag's name, or what is wrong."""
+    problem: Message | None = None
+    name: str = ""
+    """A tag's."""
 
 
 class Section(Enum):
@@ -81,7 +86,7 @@ class Lexer:
         if end < 0:
             return len(piece)
         if not piece.startswith(closer, end):
-            yield Token(Kind.FATAL, end, end, "an XML comment holds `--`, or was never closed.")
+            yield Token(Kind.FATAL, end, end, Message("an XML comment holds `--`, or was never closed."))
         self.section = None
         return end + len(closer)
 
@@ -96,19 +101,19 @@ def _section_at(piece: bytes, at: int) -> Section | None:
 
 def _section_token(section: Section, piece: bytes, at: int) -> Token:
     if section is Section.CDATA:
-        return Token(Kind.BAD_ROW, at, at + len(section.value[0]), "a CDATA section stands where a row should")
+        return Token(Kind.BAD_ROW, at, at + len(section.value[0]), Message("a CDATA section stands where a row should"))
     return Token(Kind.DECLARATION if DECLARATION.match(piece, at) else Kind.SECTION, at, at)
 
 
 def _token_at(piece: bytes, at: int) -> Token:
     if not piece.startswith(b"<", at):
-        return Token(Kind.BAD_ROW, at, _end_of(TEXT, piece, at), "text stands where a row should")
+        return Token(Kind.BAD_ROW, at, _end_of(TEXT, piece, at), Message("text stands where a row should"))
     if piece[at : at + len(b"<!DOCTYPE")].upper() == b"<!DOCTYPE":
         return Token(Kind.FATAL, at, len(piece), NO_DOCTYPE)
     if tag := TAG.match(piece, at):
         return _row_token(piece, tag) if ROW_START.match(piece, at) else _tag_token(tag)
     end = next(AFTER_DAMAGE.finditer(piece, at + 1)).start()
-    return Token(Kind.BAD_ROW, at, end, "the row is unfinished, or has a stray quote or `<`")
+    return Token(Kind.BAD_ROW, at, end, Message("the row is unfinished, or has a stray quote or `<`"))
 
 
 def _row_token(piece: bytes, tag: re.Match[bytes]) -> Token:
@@ -116,11 +121,11 @@ def _row_token(piece: bytes, tag: re.Match[bytes]) -> Token:
         return Token(Kind.ROW, *tag.span())
     if closing := ROW_END.search(piece, tag.end()):
         return Token(Kind.ROW, tag.start(), closing.end())
-    return Token(Kind.BAD_ROW, tag.start(), _end_of(TEXT, piece, tag.end()), "the row is not closed with `/>`")
+    return Token(Kind.BAD_ROW, tag.start(), _end_of(TEXT, piece, tag.end()), Message("the row is not closed with `/>`"))
 
 
 def _tag_token(tag: re.Match[bytes]) -> Token:
     name = tag["name"][:40].decode()
     if tag[0].endswith(b"/>"):
-        return Token(Kind.EMPTY_TAG, *tag.span(), name)
-    return Token(Kind.CLOSING_TAG if tag[0].startswith(b"</") else Kind.OPENING_TAG, *tag.span(), name)
+        return Token(Kind.EMPTY_TAG, *tag.span(), name=name)
+    return Token(Kind.CLOSING_TAG if tag[0].startswith(b"</") else Kind.OPENING_TAG, *tag.span(), name=name)

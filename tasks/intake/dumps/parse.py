@@ -1,4 +1,4 @@
-"""The block function: bytes in, comments and findings out. It judges nothing that depends on other blocks."""
+"""The block function: bytes in, rows and findings out. It judges nothing that depends on other blocks."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,23 +7,25 @@ import numpy as np
 import pyarrow as pa
 
 from tasks.intake.dumps.arrays import Flags
-from tasks.intake.dumps.blocks import Block
+from tasks.intake.dumps.blocks import XmlBlock
+from tasks.intake.dumps.byte_index import ByteIndex
 from tasks.intake.dumps.markup import MAX_PIECE_BYTES, ROW_START, Kind, Lexer, Section, Token
-from tasks.intake.dumps.rows import BadRow, Comment, RowParser, WrongTable
-from tasks.intake.dumps.scan import scan
-from tasks.intake.dumps.sweep import Sweep
+from tasks.intake.dumps.odd_rows import RowParser
+from tasks.intake.dumps.plain_rows import read_plain_rows
+from tasks.intake.dumps.schemas import SCHEMAS, TOO_WIDE, BadRow, WrongTable
+from tasks.messages import Message
 from tasks.options import DumpOptions
-from tasks.stats.schemas import COMMENTS_WITH_TEXT
 
 EXCERPT_BYTES = 1000
-TOO_LONG = "a row, or what lies before the next one, is over the limit of 1 MB. A real comment takes under 5 kB."
+TOO_LONG = Message("a row, or what lies before the next one, is over the limit of 1 MB. No real row comes near that.")
 
 
 class Finding(NamedTuple):
     """Anything but a good row. Lines and rows are counted from the block's start."""
 
     kind: Kind
-    detail: str
+    problem: Message | None
+    name: str
     excerpt: str
     lines_before: int
     rows_before: int
@@ -33,7 +35,9 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True)
 class Parsed:
-    comments: pa.Table
+    table: str
+    rows: pa.Table
+    """The schema's columns, then those of any unknown attributes that these rows have."""
     findings: list[Finding]
     lines: int
     repaired: int
@@ -43,17 +47,21 @@ class Parsed:
     source_offset: int
 
 
-def parse_block(options: DumpOptions, block: Block, section: Section | None = None) -> Parsed:
+def parse_block(options: DumpOptions, block: XmlBlock, section: Section | None = None) -> Parsed:
     """`section` is the one that the block starts in."""
     text = block.load()
-    sweep = Sweep(_up_to_the_limit(text.data), text.is_last)
-    comments, plain = scan(sweep, options)
-    rest = _OddPieces(sweep, plain, options, section, text.is_last)
-    rest.read()
+    index = ByteIndex(_up_to_the_limit(text.data), text.is_last)
+    schema = SCHEMAS[text.table]
+    rows, plain = read_plain_rows(index, schema, options)
+    rest = _OddPieces(index, plain, RowParser(schema, options), Lexer(section), text.is_last)
+    rest.read(skips=options.on_bad_row == "skip")
+    rows = rest.merged_with(rows)
+    further = rows.column_names[len(schema.columns(options)) :]
     return Parsed(
-        comments=rest.merged_with(comments),
+        table=text.table,
+        rows=rows.drop_columns([name for name in further if rows[name].null_count == len(rows)]),
         findings=rest.findings,
-        lines=len(sweep.line_ends),
+        lines=len(index.line_ends),
         repaired=rest.parser.repaired,
         needed_lxml=rest.needed_lxml,
         open_section=rest.lexer.section,
@@ -63,7 +71,7 @@ def parse_block(options: DumpOptions, block: Block, section: Section | None = No
 
 
 def _up_to_the_limit(data: bytes | memoryview) -> bytes | memoryview:
-    """Shortens a piece that is far too long. It is refused all the same, and scanning all of it would cost memory."""
+    """Shortens a piece that is far too long. It is refused all the same, and indexing all of it would cost memory."""
     far = MAX_PIECE_BYTES * 9 // 8
     for start in range(0, len(data) - far, MAX_PIECE_BYTES // 2):
         if not ROW_START.search(data, start, start + far):
@@ -72,70 +80,77 @@ def _up_to_the_limit(data: bytes | memoryview) -> bytes | memoryview:
 
 
 class _OddPieces:
-    """Reads the pieces that the scan could not prove plain, and those that a section reaches into."""
+    """Reads the pieces that could not be proved plain, and those that a section reaches into."""
 
-    def __init__(self, sweep: Sweep, plain: Flags, options: DumpOptions, section: Section | None, is_last: bool):
-        self.lexer, self.parser = Lexer(section), RowParser(options)
+    def __init__(self, index: ByteIndex, plain: Flags, parser: RowParser, lexer: Lexer, is_last: bool):
+        self.lexer, self.parser = lexer, parser
         self.findings: list[Finding] = []
         self.needed_lxml = False
-        self._sweep, self._plain, self._is_last = sweep, plain.copy(), is_last
-        self._final = {Kind.FATAL} if options.on_bad_row == "skip" else {Kind.FATAL, Kind.BAD_ROW}
-        self._comments: dict[int, Comment] = {}
+        self._index, self._plain, self._is_last = index, plain.copy(), is_last
+        self._rows: dict[int, dict[str, object]] = {}
+        self._columns: set[str] = set()
         self._pieces_read = 0
 
-    def read(self) -> None:
-        index = 0
+    def read(self, skips: bool) -> None:
+        final = {Kind.FATAL} if skips else {Kind.FATAL, Kind.BAD_ROW}
+        number = 0
         for odd in [*np.flatnonzero(~self._plain).tolist(), len(self._plain)]:
-            while index <= odd:
-                index = index if self.lexer.section else odd
-                if index == len(self._plain) or not self._read_piece(index):
-                    self._plain[index:] = False
+            while number <= odd:
+                number = number if self.lexer.section else odd
+                if number == len(self._plain) or not self._read_piece(number, final):
+                    self._plain[number:] = False
                     return
-                index += 1
+                number += 1
 
-    def merged_with(self, scanned: pa.Table) -> pa.Table:
-        """`scanned` has a row for every piece, whether plain or not."""
-        if not self._comments:
-            return scanned if self._plain.all() else scanned.filter(self._plain)
-        columns = dict(zip(COMMENTS_WITH_TEXT.names, zip(*self._comments.values(), strict=True), strict=True))
-        parsed = pa.Table.from_pydict(columns, scanned.schema)
-        order = np.where(self._plain, np.arange(len(scanned)), -1)
-        order[list(self._comments)] = len(scanned) + np.arange(len(parsed))
-        return pa.concat_tables([scanned, parsed]).take(order[order >= 0])
+    def merged_with(self, plain_rows: pa.Table) -> pa.Table:
+        """`plain_rows` has a row for every piece, whether plain or not."""
+        if not self._rows:
+            return plain_rows if self._plain.all() else plain_rows.filter(self._plain)
+        further = sorted(self._columns - set(plain_rows.column_names))
+        schema = pa.schema([*plain_rows.schema, *((name, pa.string()) for name in further)])
+        parsed = pa.Table.from_pylist(list(self._rows.values()), schema)
+        order = np.where(self._plain, np.arange(len(plain_rows)), -1)
+        order[list(self._rows)] = len(plain_rows) + np.arange(len(parsed))
+        return pa.concat_tables([plain_rows, parsed], promote_options="default").take(order[order >= 0])
 
-    def _read_piece(self, index: int) -> bool:
+    def _read_piece(self, number: int, final: set[Kind]) -> bool:
         """False once the run is bound to fail."""
-        piece = self._sweep.bytes[self._sweep.edges[index] : self._sweep.edges[index + 1]].tobytes()
-        self._plain[index] = False
+        piece = self._index.bytes[self._index.edges[number] : self._index.edges[number + 1]].tobytes()
+        self._plain[number] = False
         self._pieces_read += 1
         too_long = len(piece) > MAX_PIECE_BYTES
         for token in [Token(Kind.FATAL, 0, 0, TOO_LONG)] if too_long else self.lexer.tokens(piece):
-            if found := self._read_row(index, piece, token) if token.kind is Kind.ROW else token:
-                self.findings.append(self._finding(index, piece, found))
-                if found.kind in self._final:
+            if found := self._read_row(number, piece, token) if token.kind is Kind.ROW else token:
+                self.findings.append(self._finding(number, piece, found))
+                if found.kind in final:
                     return False
         return True
 
-    def _read_row(self, index: int, piece: bytes, token: Token) -> Token | None:
+    def _read_row(self, number: int, piece: bytes, token: Token) -> Token | None:
         """What is wrong with the row, if anything is."""
         self.needed_lxml = True
         try:
-            self._comments[index] = self.parser.parse(piece[token.start : token.end])
+            row = self.parser.parse(piece[token.start : token.end])
         except BadRow as error:
-            return token._replace(kind=Kind.BAD_ROW, detail=str(error))
+            return token._replace(kind=Kind.BAD_ROW, problem=error.message)
         except WrongTable as error:
-            return token._replace(kind=Kind.FATAL, detail=str(error))
+            return token._replace(kind=Kind.FATAL, problem=error.message)
+        self._columns.update(row)
+        if len(self._columns) > self.parser.most_columns:
+            return token._replace(kind=Kind.FATAL, problem=TOO_WIDE)
+        self._rows[number] = row
         return None
 
-    def _finding(self, index: int, piece: bytes, token: Token) -> Finding:
+    def _finding(self, number: int, piece: bytes, token: Token) -> Finding:
         content = piece[token.start : token.end].rstrip()
-        ends_file = self._is_last and index == len(self._plain) - 1 and token.end == len(piece)
+        ends_file = self._is_last and number == len(self._plain) - 1 and token.end == len(piece)
         return Finding(
             kind=token.kind,
-            detail=token.detail,
+            problem=token.problem,
+            name=token.name,
             excerpt=_excerpt(content),
-            lines_before=int(self._sweep.line_ends.searchsorted(self._sweep.edges[index] + token.start)),
-            rows_before=index + 1 - self._pieces_read + len(self._comments),
+            lines_before=int(self._index.line_ends.searchsorted(self._index.edges[number] + token.start)),
+            rows_before=number + 1 - self._pieces_read + len(self._rows),
             is_cut=ends_file and content.startswith(b"<") and not content.endswith((b"/>", b"</row>")),
         )
 

@@ -1,17 +1,20 @@
-"""Runs the block function over a dump, and gives an account of it."""
+"""Runs the block function over one file of a dump, and gives an account of each table in it."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from typing import TypeVar
 
 import pyarrow as pa
 
 from tasks.intake import BlockMap, Progress
-from tasks.intake.dumps.blocks import BLOCK_BYTES, Block, size_of, split
-from tasks.intake.dumps.outline import Outline
+from tasks.intake.dumps.blocks import BLOCK_BYTES, XmlBlock, size_of, split
+from tasks.intake.dumps.document import DocumentCheck
 from tasks.intake.dumps.parse import Parsed, parse_block
+from tasks.intake.dumps.schemas import SCHEMAS
 from tasks.options import DumpOptions, default_threads
 from tasks.readings import DumpReading
 from tasks.stats.schemas import PROBLEMS
@@ -22,52 +25,58 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Batch:
-    comments: pa.Table
+    table: str
+    rows: pa.Table
     problems: pa.Table
 
 
 class DumpReader:
-    reading: DumpReading
-    """Set once the batches are exhausted."""
-
     def __init__(
-        self, source: Location, options: DumpOptions, threads: int = 0, block_bytes: int = BLOCK_BYTES
+        self,
+        source: Location,
+        tables: Sequence[str],
+        options: DumpOptions,
+        threads: int = 0,
+        block_bytes: int = BLOCK_BYTES,
     ) -> None:
-        """`threads` caps those that unpack a 7z archive."""
-        self.source, self.options, self.block_bytes = source, options, block_bytes
+        """`source` holds all the tables. `threads` caps those that unpack a 7z archive."""
+        self.source, self.tables, self.options, self.block_bytes = source, tables, options, block_bytes
         self.threads = threads or default_threads()
+        self.readings: dict[str, DumpReading] = {}
+        """Complete once the batches are exhausted."""
         self.blocks = 0
         self.slow_blocks = 0
         """Those in which lxml had to read a row."""
 
-    def batches(self, map_blocks: BlockMap = map, progress: Progress = lambda done, total: None) -> Iterator[Batch]:
-        """In the file's order. BadInput may follow any number of them: a cut shows only at the end."""
+    def batches(
+        self, map_blocks: BlockMap = map, progress: Progress = lambda done, total: None
+    ) -> Generator[Batch, None, None]:
+        """In the file's order, at least one for each table. BadInput may follow any: a cut shows only at the end."""
         size = size_of(self.source)
-        outline = Outline(self.source, self.options)
-        self.blocks = self.slow_blocks = repaired = 0
-        blocks = split(self.source, size, self.block_bytes, self.threads)
+        blocks = split(self.source, self.tables, size, self.block_bytes, self.threads)
         with ExitStack() as cleanup:
-            for parsed in self._parse(map_blocks, blocks, cleanup):
-                problems = [problem._asdict() for problem in outline.follow(parsed)]
-                self.blocks += 1
-                self.slow_blocks += parsed.needed_lxml
-                repaired += parsed.repaired
-                progress(parsed.source_offset, size)
-                yield Batch(parsed.comments, pa.Table.from_pylist(problems, PROBLEMS))
-        outline.finish()
+            for table, results in groupby(self._parse(map_blocks, blocks, cleanup), attrgetter("table")):
+                member = f" ({SCHEMAS[table].title}.xml)" if len(self.tables) > 1 else ""
+                document = DocumentCheck(f"{self.source}{member}", SCHEMAS[table], self.options)
+                for parsed in results:
+                    problems = [found._asdict() | {"problem": str(found.problem)} for found in document.follow(parsed)]
+                    self.blocks += 1
+                    self.slow_blocks += parsed.needed_lxml
+                    progress(parsed.source_offset, size)
+                    yield Batch(table, parsed.rows, pa.Table.from_pylist(problems, PROBLEMS))
+                self.readings[table] = document.finish()
         progress(size, size)
-        self.reading = DumpReading(parsed.form, outline.rows, repaired, outline.rejected, has_root=bool(outline.root))
 
-    def _parse(self, map_blocks: BlockMap, blocks: Iterable[Block], cleanup: ExitStack) -> Iterator[Parsed]:
+    def _parse(self, map_blocks: BlockMap, blocks: Iterable[XmlBlock], cleanup: ExitStack) -> Iterator[Parsed]:
         """Workers assume that a block starts outside any XML comment. One that does not is parsed again, here."""
         results = _closed_by(cleanup, map_blocks(partial(parse_block, self.options), blocks))
         second_pass = enumerate(_closed_by(cleanup, iter(blocks)))
-        section = None
+        section, table = None, ""
         for index, parsed in enumerate(results):
-            if section:
+            if section and parsed.table == table:
                 block = next(block for position, block in second_pass if position == index)
                 parsed = parse_block(self.options, block, section)
-            section = parsed.open_section
+            section, table = parsed.open_section, parsed.table
             yield parsed
 
 

@@ -1,4 +1,4 @@
-"""One member of a 7z archive as a stream.
+"""The members of a 7z archive as streams.
 
 py7zr reads the directory and supplies the decoders. Its own extraction cannot be read from: it pushes pieces of
 128 MB at a writer, on one core.
@@ -6,7 +6,6 @@ py7zr reads the directory and supplies the decoders. Its own extraction cannot b
 
 import zlib
 from collections.abc import Generator
-from contextlib import closing
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -41,7 +40,8 @@ class SevenZip:
         try:
             self._archive: Any = py7zr.SevenZipFile(file)
         except py7zr.PasswordRequired:
-            raise Unsupported("is encrypted") from None
+            raise Unsupported("it is encrypted.") from None
+        self._opened: dict[object, _SolidFolder] = {}
         self._members = list(self._archive.files)
         self.names: list[str] = [member.filename + "/" * member.is_directory for member in self._members]
 
@@ -51,19 +51,25 @@ class SevenZip:
             return
         start = sum(earlier.uncompressed for earlier in self._members[:index] if earlier.folder is member.folder)
         checksum = 0
-        with closing(self._unpack(member.folder)) as folder:
-            for chunk in _slice(folder, start, member.uncompressed):
-                checksum = zlib.crc32(chunk, checksum)
-                yield chunk
+        if member.folder not in self._opened:
+            self.close()
+            self._opened = {member.folder: _SolidFolder(self._unpack(member.folder))}
+        for chunk in self._opened[member.folder].between(start, start + member.uncompressed):
+            checksum = zlib.crc32(chunk, checksum)
+            yield chunk
         if member.crc32 not in (None, checksum):
             raise ValueError("wrong checksum")
+
+    def close(self) -> None:
+        for folder in self._opened.values():
+            folder.close()
 
     def _unpack(self, folder: Any) -> Generator[bytes, None, None]:
         methods = [coder["method"] for coder in folder.coders]
         if AES in methods:
-            raise Unsupported("is encrypted")
+            raise Unsupported("it is encrypted.")
         if not all(method in METHODS for method in methods):
-            raise Unsupported(f"uses a 7z method other than {', '.join(METHODS.values())}")
+            raise Unsupported("it uses a 7z method other than {methods}.", methods=METHODS.values())
         streams = self._archive.header.main_streams
         earlier = streams.unpackinfo.folders[: streams.unpackinfo.folders.index(folder)]
         stream, sizes = sum(len(other.packed_indices) for other in earlier), streams.packinfo.packsizes
@@ -90,11 +96,18 @@ class SevenZip:
             yield chunk
 
 
-def _slice(chunks: Chunks, start: int, size: int) -> Chunks:
-    end = start + size
-    for chunk in chunks:
-        yield chunk[max(start, 0) : end]
-        start, end = start - len(chunk), end - len(chunk)
-        if end <= 0:
-            return
-    raise EOFError("it ends early")
+class _SolidFolder:
+    """An unpacked folder that is read forwards, so that its members cost one pass between them."""
+
+    def __init__(self, chunks: Generator[bytes, None, None]) -> None:
+        self.close = chunks.close
+        self._chunks, self._chunk, self._chunk_start = chunks, b"", 0
+
+    def between(self, start: int, end: int) -> Chunks:
+        while True:
+            yield self._chunk[max(start - self._chunk_start, 0) : end - self._chunk_start]
+            if end <= (following := self._chunk_start + len(self._chunk)):
+                return
+            if (chunk := next(self._chunks, None)) is None:
+                raise EOFError("it ends early")
+            self._chunk, self._chunk_start = chunk, following

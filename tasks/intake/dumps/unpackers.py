@@ -6,6 +6,8 @@ from functools import partial
 from io import BufferedIOBase
 from typing import IO, BinaryIO, Protocol
 
+from tasks.errors import BadInput
+
 Chunks = Iterator[bytes]
 
 CHUNK_BYTES = 2**20
@@ -15,15 +17,18 @@ ZSTD_WINDOW_LOG = 31
 """Admits `zstd --long=31`. Memory is taken only as the window fills."""
 
 
-class Unsupported(Exception):
-    """Completes a sentence about the archive: `is encrypted`."""
+class Unsupported(BadInput):
+    """The archive is sound, but cannot be read as a stream."""
 
 
 class Archive(Protocol):
     names: list[str]
     """A folder's name ends with a slash."""
 
-    def chunks(self, index: int) -> Chunks: ...
+    def chunks(self, index: int) -> Chunks:
+        """A member's bytes. Members are asked for in order, each once the one before is exhausted."""
+
+    def close(self) -> None: ...
 
 
 class Zip:
@@ -36,10 +41,29 @@ class Zip:
     def chunks(self, index: int) -> Chunks:
         member = self._archive.infolist()[index]
         if member.flag_bits & 1:
-            raise Unsupported("is encrypted")
+            raise Unsupported("it is encrypted.")
         if member.compress_type not in ZIP_METHODS:
-            raise Unsupported(f"uses zip method {member.compress_type}, and only Deflate can be streamed")
+            raise Unsupported(
+                "it uses zip method {method}, and only Deflate can be streamed.", method=member.compress_type
+            )
         return read_chunks(self._archive.open(member))
+
+    def close(self) -> None:
+        self._archive.close()
+
+
+class SingleFile:
+    """A compressed or plain file, as an archive of one."""
+
+    def __init__(self, file: BinaryIO, container: str, name: str) -> None:
+        self.names = [name]
+        self._open = partial(STREAMS[container], file)
+
+    def chunks(self, index: int) -> Chunks:
+        return self._open()
+
+    def close(self) -> None:
+        pass
 
 
 def read_chunks(file: BufferedIOBase | IO[bytes]) -> Chunks:

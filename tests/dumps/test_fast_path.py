@@ -1,4 +1,4 @@
-"""Speed never changes an answer: the scan against lxml, and any blocks against one."""
+"""Speed never changes an answer: the plain rows against lxml, and any blocks against one."""
 
 import gzip
 import pickle
@@ -12,7 +12,8 @@ from lxml import etree
 from product import SAMPLES
 
 from tasks.engines.local import LocalEngine
-from tasks.intake.dumps import DumpReader, arrays, parse
+from tasks.intake.dumps import arrays, parse
+from tasks.intake.dumps.reader import DumpReader
 from tasks.options import DumpOptions
 from tasks.storage import locate
 
@@ -45,13 +46,13 @@ def mutated(content, rng):
 def read_slowly(read, monkeypatch):
     """Leaves every row to lxml."""
 
-    def doubt_all(sweep, options, scan=parse.scan):
-        table, plain = scan(sweep, options)
+    def doubt_all(*arguments, read_plain_rows=parse.read_plain_rows):
+        table, plain = read_plain_rows(*arguments)
         return table, plain & False
 
     def read_slowly(content, **settings):
         with monkeypatch.context() as patch:
-            patch.setattr(parse, "scan", doubt_all)
+            patch.setattr(parse, "read_plain_rows", doubt_all)
             return read(content, **settings)
 
     return read_slowly
@@ -71,7 +72,7 @@ def mutated_at_random():
     ("mutants", "length"),
     [(every_splinter_everywhere, "decoded"), (mutated_at_random, "decoded"), (mutated_at_random, "raw")],
 )
-def test_the_scan_agrees_with_lxml_on_mutated_rows(read, read_slowly, mutants, length, monkeypatch):
+def test_the_fast_path_agrees_with_lxml_on_mutated_rows(read, read_slowly, mutants, length, monkeypatch):
     monkeypatch.setattr(arrays, "SMALLEST_CAST", 1)  # Else a bad value sends its neighbours to lxml too.
     # These would end the run, and with it the comparison.
     survivable = [mutant for mutant in mutants() if not re.search(rb"<!|<\?|comments| Name", mutant)]
@@ -147,7 +148,7 @@ def test_only_plain_xml_is_split_and_progress_reaches_the_size(tmp_path, pack, s
 
     path, told = tmp_path / "dump", []
     size = path.write_bytes(pack(dump(*ROWS * 10).encode()))
-    reader = DumpReader(locate(str(path)), DumpOptions(), block_bytes=500)
-    assert sum(len(batch.comments) for batch in reader.batches(noting_map, lambda *news: told.append(news))) == 40
+    reader = DumpReader(locate(str(path)), ["comments"], DumpOptions(), block_bytes=500)
+    assert sum(len(batch.rows) for batch in reader.batches(noting_map, lambda *news: told.append(news))) == 40
     assert told == sorted(told)
     assert told[-1] == (size, size)

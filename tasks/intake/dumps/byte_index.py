@@ -4,18 +4,18 @@ import re
 
 import numpy as np
 
-from tasks.intake.dumps.arrays import ArrowOffsets, Bytes, Flags, Offsets
-from tasks.intake.dumps.markup import ROW_START_BYTES
+from tasks.intake.dumps.arrays import ArrowOffsets, Bytes, Flags, Offsets, Words
 
 TAB, LF, CR, SPACE, QUOTE, AMPERSAND, LESS_THAN = b'\t\n\r "&<'
-ROW_NAMES = np.frombuffer(b"row row\trow\rrow\nrow/row>", np.uint32)
+ROW_NAMES = np.frombuffer(b"row row\trow\rrow\nrow/row>", "<u4")
 """What follows the `<` of markup.ROW_START."""
-ROOT_END = re.compile(rb"</comments>\s{0,99}")
+ROOT_END = re.compile(rb"</(?!row)[a-z]{1,20}>\s{0,99}")
+WORD = 8
 STRIDE = 2**19
 """A stretch and its masks fit in a core's cache."""
 
 
-class Sweep:
+class ByteIndex:
     """Where a block's pieces start, and where the bytes are that mean something in XML."""
 
     def __init__(self, data: bytes | memoryview, ends_file: bool) -> None:
@@ -29,7 +29,7 @@ class Sweep:
         self.edges: Offsets = np.concatenate([[0], tags[starts_piece & (tags > 0)], [len(self.bytes)]])
         """Each piece's start, then the block's end."""
         is_control = (found < SPACE) & (found != TAB) & (found != LF) & (found != CR)
-        self.strays: Offsets = np.concatenate([tags[~starts_piece], offsets[is_control]])
+        self.forbidden: Offsets = np.concatenate([tags[~starts_piece], offsets[is_control]])
         """Bytes that no plain row holds."""
         lone_returns = self.returns[self.after(self.returns, 1) != LF]
         self.line_ends: Offsets = np.sort(np.concatenate([self.feeds, lone_returns]), kind="stable")
@@ -38,16 +38,19 @@ class Sweep:
         """The block's last byte stands in for those beyond it."""
         return self.bytes.take(offsets + distance, mode="clip")
 
-    def following(self, offsets: Offsets, count: int) -> Bytes:
-        """A row of `count` bytes for each offset."""
-        return np.stack([self.after(offsets, distance) for distance in range(1, count + 1)], axis=1)
+    def words_after(self, offsets: Offsets) -> Words:
+        """The eight bytes that follow each offset, the first one lowest, with zeros beyond the block."""
+        data = self.bytes if len(self.bytes) >= WORD else np.pad(self.bytes, (0, WORD))
+        words = np.ndarray(len(data) - WORD + 1, "<u8", data, strides=(1,))
+        starts = np.minimum(offsets + 1, len(words) - 1)
+        found: Words = words[starts] >> (8 * (offsets + 1 - starts)).astype(np.uint64)
+        return found
 
     def pieces_at(self, offsets: Offsets) -> Offsets:
         return self.edges.searchsorted(offsets, side="right") - 1
 
     def _starts_piece(self, tags: Offsets, ends_file: bool) -> Flags:
-        names = self.following(tags, ROW_START_BYTES - 1).view(np.uint32).ravel()
-        starts = np.isin(names, ROW_NAMES)
+        starts = np.isin(self.words_after(tags).astype(np.uint32), ROW_NAMES)
         # A piece of its own for the closing tag leaves the last row plain.
         if ends_file and len(tags) and ROOT_END.fullmatch(self.bytes[tags[-1] :].data):
             starts[-1] = True

@@ -1,0 +1,34 @@
+"""The step that joins comments to the tags of their questions."""
+
+from tasks.comments.parse import ParseComments, ParseTable
+from tasks.comments.step import CommentStep
+from tasks.messages import Message
+from tasks.options import PeriodOptions
+from tasks.runtime import FileTarget, Work
+
+
+class TagStats(CommentStep):
+    """Comments per tag"""
+
+    def requires(self) -> tuple[ParseComments, ParseTable]:
+        return self.like(ParseComments), self.like(ParseTable, table="posts")
+
+    def output(self) -> FileTarget:
+        return self.target(f"tag_stats.{self.extension}")
+
+    def build(self, work: Work) -> None:
+        from tasks.jobs.tags import tag_figures
+        from tasks.tables import write_table
+
+        parsed, tables = self.input()
+        comments, posts = parsed["comments"].location, tables["posts"].location
+        figures = tag_figures(comments, posts, self.options(PeriodOptions), work.scratch(), work.progress)
+        with work.create(self.output()) as file:
+            work.rows = write_table(file, figures.table, self.table_format, bom=True)
+        if untagged := figures.comments - figures.tagged:
+            note = Message(
+                "{untagged:,} of {comments:,} comments count under no tag: their question is missing or untagged",
+                untagged=untagged,
+                comments=figures.comments,
+            )
+            (work.say if figures.tagged else work.warn)([note])
