@@ -42,3 +42,4 @@ $(VENV)/.test $(VENV)/.lint $(VENV)/.browser $(VENV)/.bench: $(VENV)/.%: $(VENV)
 	@touch $@
 
 include cluster/cluster.mk
+include windows/windows.mk

@@ -1,0 +1,16 @@
+# Windows' own Python and wheels, under Wine. Needs wine, MinGW's binutils and micromamba; nothing else in the project does.
+
+.PHONY: test-windows
+
+test-windows: .windows/wine $(VENV)/.test $(VENV)/.uv
+	$(BIN)/uv pip install --quiet --python-platform windows --python-version 3.12 --reinstall-package tallyflow \
+		--target .windows/windows/Lib/site-packages .
+	$(BIN)/pytest -m windows
+
+.windows/wine: windows/setup
+	rm -rf $(@D)
+	windows/setup $(@D)
+
+$(VENV)/.uv: $(VENV)/.product
+	$(BIN)/python -m pip install --quiet uv
+	@touch $@
