@@ -98,12 +98,12 @@ def _scored(sheet: Input, flags: dict[str, Any]) -> Iterator[tuple[SplitSheet, p
         with students.create() as people, records.create() as marks:
             reading = split_sheet(source, SheetOptions.of(flags), _engine(), _no_progress, people, marks)
         for warning in reading.warnings:
-            warnings.warn(warning.text, InputWarning, stacklevel=4)
+            warnings.warn(str(warning), InputWarning, stacklevel=4)
         split = SplitSheet.open(students, records, reading, options)
         tally = tally_sheet(split, _engine())
         averages = deviation.averages(deviation.subject_totals(tally))
         sigmas = deviation.sigmas(averages, tally, sample=options.sigma == "sample")
-        sigmas.attrs["reading"] = "\n".join(reading.summary())
+        sigmas.attrs["reading"] = "\n".join(map(str, reading.summary()))
         yield split, tally, sigmas
 
 

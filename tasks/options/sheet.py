@@ -26,7 +26,7 @@ def _encoding(value: str) -> str:
 class SheetOptions(Options):
     """Scores: reading a sheet"""
 
-    group_by = Flag("A column, such as the class, to rank within as well", text)
+    group_by = Flag("A column, such as the class, to rank within as well, or several: a,b", names)
     cohort_by = Flag("A column, such as the year group, to compute everything within", text)
     subjects = Flag("The columns to score: a,b,c", names)
     id_column = Flag("The column of student ids", text)
@@ -37,7 +37,10 @@ class SheetOptions(Options):
     decimal = Flag("The decimal mark", OneOf(".", ","))
     header_row = Flag("The line that holds the header, from 1", whole_number)
     columns = Flag("A header for a sheet that has none: a,b,c", names)
-    layout = Flag("wide has a row per student, and long a row per student and subject", OneOf("wide", "long"))
+    layout = Flag(
+        "wide has a row per student, long a row per student and subject, and transposed a column per student",
+        OneOf("wide", "long", "transposed"),
+    )
     subject_column = Flag("In a long sheet, the column that names the subject", text)
     points_column = Flag("In a long sheet, the column of points", text)
     absent = Flag("Further words that mean an absence: a,b,c", names)

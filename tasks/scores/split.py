@@ -31,4 +31,4 @@ class SplitScores(ScoreStep):
         work.write(out["reading"], reading.to_json())
         work.rows = reading.students * len(reading.subjects)
         work.say(reading.summary())
-        work.warn(warning.text for warning in reading.warnings)
+        work.warn(reading.warnings)

@@ -1,13 +1,19 @@
 """Why a sheet cannot be read for certain, and the flag that settles it."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from tasks.errors import BadInput
+from tasks.readings.sheet import Column, Verdict
 
 SCREENFUL = 20
 
 
-class Refusal(Exception):
-    """Becomes a BadInput once the reader has put the file's name before it."""
+class Refusal(BadInput):
+    """The reader adds the file's name, and what it had decided by then."""
+
+    columns: Sequence[Column] = ()
+    verdicts: Sequence[Verdict] = ()
 
 
 def flag(name: str, value: object) -> str:

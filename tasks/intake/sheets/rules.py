@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
+
+from tasks.messages import Message
+from tasks.readings.sheet import Verdict
 
 Evidence = ParamSpec("Evidence")
 Outcome = TypeVar("Outcome")
@@ -24,8 +27,15 @@ class Rule(Generic[Evidence, Outcome]):
         return self.test.__name__.replace("_", "-")
 
     @property
-    def constants(self) -> dict[str, object]:
+    def constants(self) -> dict[str, Any]:
         return dict(self.test.__kwdefaults__ or {})
+
+    @property
+    def sentence(self) -> Message:
+        return Message(self.template, kind=self.name, **self.constants)
+
+    def verdict(self) -> Verdict:
+        return Verdict(self.name, self.sentence)
 
     def __call__(self, *args: Evidence.args, **kwargs: Evidence.kwargs) -> Outcome:
         return self.test(*args, **kwargs)

@@ -4,10 +4,25 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tasks.intake.sheets.columns.fields import Field, Floats
+from tasks.intake.sheets.columns.fields import PROOF, Field, Floats
 
 ROUNDING = 0.051
 """Sheets show one decimal or more of what is not whole."""
+WHOLE_ROUNDING = 0.501
+WHOLE_SPREAD = 15
+"""Whole numbers come within a half of an average by chance, unless they are many and this far apart."""
+NEARLY_ALL = 0.9
+"""A sum may be mistyped in some rows."""
+MOST_COMPARED = 40
+"""Among more columns than this, only the last are held against the others."""
+LONGEST_RUN = 30
+HINT = 3
+"""A pattern in this many different values is worth a question."""
+FIT = 0.35
+FIT_SHARE = 0.05
+"""A weighted sum, once rounded, is off by less than FIT, and by less than this share of its spread."""
+SURE_RANKS = 7
+"""Fewer different ranks than this can be in order by chance, so they must also be 1, 2, 2, 4."""
 
 
 def _matrix(fields: list[Field]) -> Floats:
@@ -20,12 +35,12 @@ def _runs_beside(field: Field, others: list[Field]) -> Iterator[list[Field]]:
     after = [other for other in others if other.index > field.index]
     if len(others) > 1:
         yield others
-    yield from (before[start:] for start in range(max(len(before) - 30, 0), len(before) - 1))
-    yield from (before[:end] for end in range(min(len(before) - 1, 30), 1, -1))
-    yield from (after[:end] for end in range(min(len(after), 30), 1, -1))
+    yield from (before[start:] for start in range(max(len(before) - LONGEST_RUN, 0), len(before) - 1))
+    yield from (before[:end] for end in range(min(len(before) - 1, LONGEST_RUN), 1, -1))
+    yield from (after[:end] for end in range(min(len(after), LONGEST_RUN), 1, -1))
 
 
-def parts_of_sum(field: Field, others: list[Field], share: float) -> list[Field]:
+def parts_of_sum(field: Field, others: list[Field], share: float = NEARLY_ALL) -> list[Field]:
     """The columns that add up to this one in at least that share of rows, if any do."""
     stated = ~np.isnan(field.numbers)
     for run in _runs_beside(field, others) if stated.any() else ():
@@ -40,25 +55,25 @@ def parts_of_mean(field: Field, others: list[Field]) -> list[Field]:
     for run in _runs_beside(field, others):
         rows = _complete_rows(field, run)
         stated, parts = rows[:, 0], rows[:, 1:]
-        if len(set(stated)) > 2 and np.ptp(parts, axis=1).any() and _is_rounded_from(stated, parts.mean(axis=1)):
+        if len(set(stated)) >= HINT and np.ptp(parts, axis=1).any() and _is_rounded_from(stated, parts.mean(axis=1)):
             return run
     return []
 
 
 def _is_rounded_from(stated: Floats, exact: Floats) -> bool:
-    """Whole numbers come within a half by chance, unless they are many and far apart."""
-    is_whole = not (stated % 1).any() and len(set(stated)) >= 5 and np.ptp(stated) >= 15
-    return bool((abs(exact - stated) < (0.501 if is_whole else ROUNDING)).all())
+    is_whole = not (stated % 1).any() and len(set(stated)) >= PROOF and np.ptp(stated) >= WHOLE_SPREAD
+    return bool((abs(exact - stated) < (WHOLE_ROUNDING if is_whole else ROUNDING)).all())
 
 
 def is_weighted_sum(field: Field, others: list[Field]) -> bool:
     """Also true of a percentage or a 偏差値. It takes more rows than columns to tell."""
     rows = _complete_rows(field, others)
     stated, parts = rows[:, 0], np.column_stack([rows[:, 1:], np.ones(len(rows))])
-    if len(set(stated)) < 5 or len(rows) < parts.shape[1] + 5 or (parts == stated[:, None]).all(axis=0).any():
+    is_copy = (parts == stated[:, None]).all(axis=0).any()
+    if len(set(stated)) < PROOF or len(rows) < parts.shape[1] + PROOF or is_copy:
         return False
     error = parts @ np.linalg.lstsq(parts, stated)[0] - stated
-    return bool(error.std() < min(0.35, stated.std() / 20))
+    return bool(error.std() < min(FIT, FIT_SHARE * stated.std()))
 
 
 def follows_order(field: Field, others: list[Field]) -> bool:
@@ -68,8 +83,8 @@ def follows_order(field: Field, others: list[Field]) -> bool:
         rows = _complete_rows(field, run)
         ranks, sums = rows[:, 0], rows[:, 1:].sum(axis=1)
         in_order = ranks[np.lexsort((ranks, -sums))]
-        is_rank = len(set(sums)) > 2 and len(set(ranks)) > 2 and (ranks % 1 == 0).all() and in_order[0] >= 1
-        if is_rank and (np.diff(in_order) >= 0).all() and (len(set(ranks)) > 6 or _is_ranking(in_order)):
+        is_rank = min(len(set(sums)), len(set(ranks))) >= HINT and (ranks % 1 == 0).all() and in_order[0] >= 1
+        if is_rank and (np.diff(in_order) >= 0).all() and (len(set(ranks)) >= SURE_RANKS or _is_ranking(in_order)):
             return True
     return False
 
@@ -77,7 +92,7 @@ def follows_order(field: Field, others: list[Field]) -> bool:
 def is_ranking(field: Field) -> bool:
     """1, 2, 2, 4 in some order."""
     ranks = np.sort(field.numbers[~np.isnan(field.numbers)])
-    return len(set(ranks)) > 3 and _is_ranking(ranks)
+    return len(set(ranks)) > HINT and _is_ranking(ranks)
 
 
 def _is_ranking(ascending: Floats) -> bool:

@@ -1,191 +1,209 @@
-"""Reasons to ask which columns are subjects. Scoring a roll number or a total would move every student's score."""
+"""Rules for asking which columns are subjects. Scoring a roll number or a total would move every student's score."""
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise, permutations
+from itertools import pairwise
+from statistics import median
 
 import numpy as np
 
 from tasks.intake.sheets.columns import arithmetic
-from tasks.intake.sheets.columns.fields import AMBIGUOUS, OPEN, Field
-from tasks.intake.sheets.columns.identity import Identity
-from tasks.intake.sheets.refusal import Refusal, list_flag, listed, shown
+from tasks.intake.sheets.columns.arithmetic import HINT
+from tasks.intake.sheets.columns.fields import AMBIGUOUS, MOST, OPEN, PROOF, USUAL_SUBJECT, Field
+from tasks.intake.sheets.columns.roles import Roles, Table
+from tasks.intake.sheets.rules import rule
 from tasks.intake.sheets.vocabulary import folded, kind_of, labels_row
 
-PROOF = 5
-"""An equation that holds for this many different values is no coincidence."""
-MOST_COMPARED = 40
-"""Among more columns than this, only the last are held against the others."""
-DOUBTS_SHOWN = 15
-USUAL_FULL_MARKS = 100
-
-Doubt = tuple[Field, str]
+STEM = 4
+"""Headers that share this many letters are about the same thing."""
+_THREE = "Al,50,20,{} / Bo,61,35,{} / Cy,72,90,{}"
+_FIVE = _THREE + " / Di,44,41,{} / Ed,90,57,{}"
 
 
-def marked(fields: list[Field], but: Field) -> list[Field]:
-    return [field for field in fields if field is not but and not field.is_empty]
+@rule("holds both numbers and text", "Name,Math,Art,Robotics / " + _THREE.format("x", "y", 50))
+def numbers_and_text(column: Field, sheet: Roles, *, least_share: float = 0.1) -> bool:
+    return column.kind in OPEN and least_share <= column.number_share < MOST
 
 
-def refuse_if_doubtful(found: list[Field], fields: list[Field], identity: Identity) -> None:
-    left_out = [field for field in fields if field.title and field not in (*found, *identity.columns)]
-    reasons = dict(reversed([*_about_left_out(left_out, found), *_about_found(found, fields)]))
-    if not reasons:
-        return
-    doubted = sorted(reasons, key=lambda field: field.index)
-    lines = [f"  {shown(field.label)} {reasons[field]}" for field in doubted[:DOUBTS_SHOWN]]
-    if len(doubted) > DOUBTS_SHOWN:
-        lines.append(f"  and {len(doubted) - DOUBTS_SHOWN} more")
-    example = list_flag("subjects", (field.label for field in [f for f in found if f not in reasons] or found))
-    advice = f"Name the subjects, adding any of these that count, as in {example}"
-    raise Refusal("\n".join(["does not show for certain which columns are subjects:", *lines, advice]))
+@rule("stands among the marks, and looks like one", "Name,Quiz,Attendance,Exam / " + _THREE.format(40, 55, 81))
+def among_the_marks(column: Field, sheet: Roles, *, least_top: int = 20, times: int = 2) -> bool:
+    is_between = sheet.open[0].index < column.index < sheet.open[-1].index
+    if column.kind != "other" or not is_between or not column.holds_marks or column.is_constant:
+        return False
+    return column.highest >= least_top and any(column.is_on_scale(other.highest, times) for other in sheet.open)
 
 
-def _about_left_out(left_out: list[Field], found: list[Field]) -> Iterator[Doubt]:
-    for field in left_out:
-        if field.kind in OPEN and 0.1 <= field.number_share < 0.5:
-            yield field, "holds both numbers and text"
-        elif field.kind == "other" and field.holds_marks and _blends_in(field, found):
-            yield field, "stands among the marks, and looks like one"
-        elif field.kind in ("total", "derived") and field.holds_marks and _lacks_its_parts(field, found):
-            yield field, "sums up marks that are not in the sheet"
-
-
-def _blends_in(field: Field, found: list[Field]) -> bool:
-    is_between = found[0].index < field.index < found[-1].index and not field.is_constant
-    return is_between and field.highest >= 20 and any(0.5 <= other.highest / field.highest <= 2 for other in found)
-
-
-def _lacks_its_parts(field: Field, found: list[Field]) -> bool:
+@rule("sums up marks that are not in the sheet", "Name,Math,Art,Quiz Average / " + _THREE.format(40, 55, 71))
+def lacks_its_parts(column: Field, sheet: Roles) -> bool:
     """Quiz Average with no quizzes beside it is the only mark for them that there is."""
-    topic, _, word = field.title.replace("_", " ").rpartition(" ")
+    if column.kind not in ("total", "derived") or not column.holds_marks or column.is_computed:
+        return False
+    topic, _, word = column.title.replace("_", " ").rpartition(" ")
     topic, word = (topic, word) if topic else (word[:-2], word[-2:])
     topic, word = (word, topic) if labels_row(topic, "summary") else (topic, word)
     if kind_of(topic) not in ("subject", "assessment") or not labels_row(word, "summary"):
         return False
-    if any(folded(topic)[:4] in folded(other.title) for other in found):
+    if any(folded(topic)[:STEM] in folded(other.title) for other in sheet.open):
         return False
-    return not arithmetic.parts_of_sum(field, found, 0.5) and not arithmetic.parts_of_mean(field, found)
+    return not arithmetic.parts_of_sum(column, sheet.open, MOST) and not arithmetic.parts_of_mean(column, sheet.open)
 
 
-def _about_found(found: list[Field], fields: list[Field]) -> Iterator[Doubt]:
-    if len(found) == 1:
-        return
-    if len(known := [field for field in found if field.kind != "unknown"]) == 1 and known[0].kind in (
-        "points",
-        "grade",
-    ):
-        yield from ((field, f"may be no mark, unlike {shown(known[0].label)}") for field in found if field not in known)
-        return
-    remaining = list(found)
-    for field in reversed(found):
-        others = marked(remaining, but=field) if len(found) <= MOST_COMPARED or field is found[-1] else []
-        if reason := _by_header(field) or (others and (_by_arithmetic(field, others) or _by_values(field, others))):
-            remaining.remove(field)
-            yield field, reason
-    yield from _apart(remaining, fields)
-    yield from _named_after_another(remaining)
-    yield from _outside_total(remaining, fields)
+MAY_BE_MARKS: Table = (numbers_and_text, among_the_marks, lacks_its_parts)
+"""For the columns that were set aside."""
 
 
-def _by_header(field: Field) -> str:
-    if not field.title:
-        return "has no header"
-    return "may be a mark of its own, or something else" if field.kind in AMBIGUOUS else ""
+@rule(
+    "may be no mark, unlike the one column that is called a mark", "Name,Pulse,Steps,Marks / " + _THREE.format(8, 3, 5)
+)
+def beside_the_mark(column: Field, sheet: Roles) -> list[Field]:
+    known = [field for field in sheet.open if field.kind != "unknown"] if column.kind == "unknown" else []
+    return known if len(known) == 1 and known[0].kind in ("points", "grade") else []
 
 
-def _by_arithmetic(field: Field, others: list[Field]) -> str:
-    enough = len(set(field.values)) >= (PROOF if field.is_named_for_marks else 3)
-    if enough and (parts := arithmetic.parts_of_sum(field, others, 0.9)):
-        return f"is the sum of {listed(part.label for part in parts)}"
-    if field.is_named_for_marks and not (enough and _may_be_overall(field, others)):
-        return ""
-    if arithmetic.parts_of_mean(field, others) or arithmetic.is_weighted_sum(field, others):
-        return "can be worked out from the other columns"
-    return "looks like a rank" if not field.is_named_for_marks and arithmetic.follows_order(field, others) else ""
+@rule("has no header", "Name,Math,,Art / " + _THREE.format(40, 55, 81))
+def no_title(column: Field, sheet: Roles) -> bool:
+    return not column.title
 
 
-def _may_be_overall(field: Field, others: list[Field]) -> bool:
+@rule("may be a mark of its own, or something else", "Name,Math,Art,Final Grade / " + _THREE.format(40, 55, 71))
+def general_header(column: Field, sheet: Roles) -> bool:
+    return column.kind in AMBIGUOUS and bool(sheet.others(column))
+
+
+@rule(
+    "has an unknown header that other columns have too", "Name,Math,Palautus,Art,Palautus / Al,50,3,20,1 / Bo,61,1,35,4"
+)
+def repeated_header(column: Field, sheet: Roles) -> bool:
+    return column.kind == "unknown" and column.has_twin and any(other.is_named_for_marks for other in sheet.open)
+
+
+BY_HEADER: Table = (beside_the_mark, no_title, general_header, repeated_header)
+
+
+def _varies_enough(column: Field) -> bool:
+    return len(set(column.values)) >= (PROOF if column.is_named_for_marks else HINT)
+
+
+@rule("may be a sum, since it equals that of other columns", "Name,Math,Art,Summa / " + _THREE.format(70, 96, 162))
+def equals_a_sum(column: Field, sheet: Roles) -> list[Field]:
+    return arithmetic.parts_of_sum(column, sheet.others(column)) if _varies_enough(column) else []
+
+
+@rule("can be worked out from the other columns", "Name,Quiz,Lab,Final / " + _FIVE.format(35, 48, 81, 42.5, 73.5))
+def follows_from_others(column: Field, sheet: Roles) -> bool:
     """Final, after the other marks, is an exam in one sheet and the course's result in the next."""
-    is_last = field.index > others[-1].index
-    return is_last and len(others) > 1 and field.kind == "assessment" and not any(map(str.isdigit, field.title))
-
-
-def _by_values(field: Field, others: list[Field]) -> str:
-    if np.isnan(field.numbers).all():
-        return ""
-    if field.is_named_for_marks:
-        return "looks like a level or a code beside the other subjects" if _is_level(field, others) else ""
-    if arithmetic.is_ranking(field) or (field.counts_up and len(field.values) > 2):
-        return "looks like a rank or a roll number"
-    if not field.index and _could_number_students(field, others):
-        return "comes first and differs for everyone, like a roll number"
-    if field.is_constant and len(field.values) >= PROOF:
-        return "is the same for everyone"
-    if field.notation.scale == "%" and any(other.notation.scale != "%" for other in others):
-        return "is a percentage among points"
-    return "is on another scale than the subjects" if _is_off_scale(field, others) else ""
-
-
-def _could_number_students(field: Field, others: list[Field]) -> bool:
-    """A few marks can all differ by chance, so then it takes rising order or known subjects beside them."""
-    if not field.is_distinct or not all(map(str.isdecimal, field.values)) or len(field.values) < 3:
+    others = sheet.others(column)
+    is_last = len(others) > 1 and column.index > others[-1].index
+    may_be_overall = is_last and column.kind == "assessment" and not any(map(str.isdigit, column.title))
+    if column.is_named_for_marks and not (may_be_overall and _varies_enough(column)):
         return False
-    rises = bool((np.diff(field.numbers) > 0).all())
-    return rises or len(field.values) >= 20 or any(other.is_named_for_marks for other in others)
+    return bool(arithmetic.parts_of_mean(column, others)) or arithmetic.is_weighted_sum(column, others)
 
 
-def _is_level(field: Field, others: list[Field]) -> bool:
-    """Math Set, or the number of the exam: a few small whole numbers beside school subjects."""
-    is_small = len(field.values) >= PROOF and field.highest <= 6 and all(map(str.isdecimal, field.values))
-    is_numbered_work = field.kind != "subject" and any(map(str.isdigit, field.title))
-    return is_small and not is_numbered_work and any(o.kind == "subject" and o.highest >= 40 for o in others)
+@rule(
+    "looks like a level or a code beside the subjects: whole numbers up to {highest}",
+    "Name,Math,Art,English Set / " + _FIVE.format(1, 3, 2, 2, 1),
+)
+def level(column: Field, sheet: Roles, *, highest: int = 6) -> bool:
+    is_small = len(column.values) >= PROOF and column.highest <= highest and column.is_whole
+    is_numbered_work = column.kind != "subject" and any(map(str.isdigit, column.title))
+    beside_subjects = any(other.kind == "subject" and other.highest >= USUAL_SUBJECT for other in sheet.others(column))
+    return column.is_named_for_marks and is_small and not is_numbered_work and beside_subjects
 
 
-def _is_off_scale(field: Field, others: list[Field]) -> bool:
+BY_ARITHMETIC: Table = (equals_a_sum, follows_from_others, level)
+
+
+@rule("looks like a rank or a roll number", "Name,Math,Art,Sija / " + _THREE.format(1, 2, 3))
+def rank_or_roll_number(column: Field, sheet: Roles) -> bool:
+    counts_up = column.counts_up and len(column.values) >= HINT
+    return counts_up or arithmetic.is_ranking(column) or arithmetic.follows_order(column, sheet.others(column))
+
+
+@rule("comes first and differs for everyone, like a roll number", "Tunnus,Math / 31,50 / 17,61 / 58,72")
+def first_and_distinct(column: Field, sheet: Roles, *, beyond_chance: int = 20) -> bool:
+    """A few marks can all differ by chance, so then it takes rising order or known subjects beside them."""
+    if column.index or not column.is_distinct or not column.is_whole or len(column.values) < HINT:
+        return False
+    rises = bool((np.diff(column.numbers) > 0).all())
+    return rises or len(column.values) >= beyond_chance or any(o.is_named_for_marks for o in sheet.others(column))
+
+
+@rule("is the same for everyone", "Name,Math,Art,Maksu / " + _FIVE.format(*[60] * 5))
+def same_for_everyone(column: Field, sheet: Roles) -> bool:
+    return column.is_constant and len(column.values) >= PROOF
+
+
+@rule("is a percentage among points", "Name,Math,Art,Osuus / " + _THREE.format("40%", "85%", "71%"))
+def percent_among_points(column: Field, sheet: Roles) -> bool:
+    return column.notation.scale == "%" and any(other.notation.scale != "%" for other in sheet.others(column))
+
+
+@rule(
+    "is on another scale than the subjects, by a factor of over {times}",
+    "Name,Math,Art,Huone / " + _THREE.format(2, 7, 2),
+)
+def off_scale(column: Field, sheet: Roles, *, times: int = 3) -> bool:
     """An unknown column should be out of about as much as some known one, or else as most others."""
-    scales = [other.highest for other in others if other.is_named_for_marks]
-    return not any(s / 3 <= field.highest <= s * 3 for s in scales or [np.median([o.highest for o in others])])
+    others = sheet.others(column)
+    scales = [other.highest for other in others if other.is_named_for_marks] or [median(o.highest for o in others)]
+    return not any(column.is_on_scale(scale, times) for scale in scales)
 
 
-def _outside_total(found: list[Field], fields: list[Field]) -> Iterator[Doubt]:
-    """The sheet's own totals show which columns its author counts as marks."""
-    totals = [field for field in fields if field.kind == "total" and field.holds_marks]
-    counted = {part for total in totals for part in arithmetic.parts_of_sum(total, marked(found, but=total), 0.9)}
-    if not counted:
-        yield from _strangers(found)
-    for field in found if counted else ():
-        if field not in counted and not field.is_named_for_marks:
-            yield field, "is not part of the sheet's own total"
+BY_VALUES: Table = (rank_or_roll_number, first_and_distinct, same_for_everyone, percent_among_points, off_scale)
+"""For the columns whose header does not name a mark."""
 
 
-def _strangers(found: list[Field]) -> Iterator[Doubt]:
-    """Beside school subjects, the odd unknown header is as often a pulse or a fee as one more subject."""
-    subjects = [field for field in found if field.kind == "subject"]
-    unknown = [field for field in found if field.kind == "unknown" and not _ends_in_points(field)]
-    for field in unknown if len(subjects) > 1 else ():
-        if field.highest > USUAL_FULL_MARKS >= max(subject.highest for subject in subjects):
-            yield field, f"goes over {USUAL_FULL_MARKS}, and no known subject does"
-        elif len(subjects) >= 3 * len(unknown) and not subjects[0].index < field.index < subjects[-1].index:
-            yield field, "is no known subject, and stands beside those that are"
+@rule("stands apart from the other numbers", "Name,Math,Mood,Pulssi / Al,50,good,70 / Bo,61,fair,64")
+def apart(column: Field, sheet: Roles) -> bool:
+    """Marks stand side by side, with at most their own ranks and remarks in between."""
+    between = (f for left, right in pairwise(sheet.open) for f in sheet.fields[left.index + 1 : right.index])
+    return not column.is_named_for_marks and any(f.is_text and f.kind not in ("derived", "other") for f in between)
 
 
-def _ends_in_points(field: Field) -> bool:
-    return kind_of(re.split(r"[ _]|(?<=[a-z])(?=[A-Z])", field.title)[-1]) == "points"
-
-
-def _named_after_another(found: list[Field]) -> Iterator[Doubt]:
-    """Beside Math, Math Band comes from it or is part of it. Math 2 and Math Lab are marks of their own."""
-    subjects = [field for field in found[:MOST_COMPARED] if field.kind == "subject"]
-    for field, other in permutations(subjects, 2):
-        title, stem = folded(field.title), folded(other.title)
+@rule("may be part of the subject that it is named after, or come from it", "Name,Math,Math Band / Al,50,40 / Bo,61,70")
+def named_after_another(column: Field, sheet: Roles) -> list[Field]:
+    """Math 2 and Math Lab are marks of their own."""
+    title = folded(column.title)
+    for other in sheet.open[: arithmetic.MOST_COMPARED] if column.kind == "subject" else ():
+        stem = folded(other.title)
         rest = title.removeprefix(stem).strip(" _-()")
         is_extended = title.startswith(stem) and len(stem) > 1 and not re.fullmatch(r"[\divx]*.?", rest)
-        if is_extended and kind_of(rest) not in ("subject", "assessment"):
-            yield field, f"may be part of {shown(other.label)}, or come from it"
+        if other.kind == "subject" and is_extended and kind_of(rest) not in ("subject", "assessment"):
+            return [other]
+    return []
 
 
-def _apart(found: list[Field], fields: list[Field]) -> Iterator[Doubt]:
-    """Marks stand side by side, with at most their own ranks and remarks in between."""
-    between = (field for left, right in pairwise(found) for field in fields[left.index + 1 : right.index])
-    if any(field.is_text and field.kind not in ("derived", "other") for field in between):
-        yield from ((field, "stands apart from the other numbers") for field in found if not field.is_named_for_marks)
+@rule(
+    "is not part of the sheet's own total", "Name,Math,Art,Pulssi,Total / " + _THREE.format("70,70", "64,96", "81,162")
+)
+def outside_the_total(column: Field, sheet: Roles) -> bool:
+    return not column.is_named_for_marks and bool(sheet.in_own_totals) and column not in sheet.in_own_totals
+
+
+def _school_subjects(column: Field, sheet: Roles) -> list[Field]:
+    """Beside several of them, the odd unknown header is as often a pulse or a fee as one more subject."""
+    subjects = [field for field in sheet.open if field.kind == "subject"] if _is_stranger(column) else []
+    return subjects if len(subjects) > 1 and not sheet.in_own_totals else []
+
+
+def _is_stranger(field: Field) -> bool:
+    return field.kind == "unknown" and not field.ends_in_points
+
+
+@rule("goes over {usual}, and no known subject does", "Name,Math,Art,Pituus / " + _THREE.format(164, 181, 170))
+def over_the_subjects(column: Field, sheet: Roles, *, usual: int = 100) -> bool:
+    subjects = _school_subjects(column, sheet)
+    return bool(subjects) and column.highest > usual >= max(subject.highest for subject in subjects)
+
+
+@rule(
+    "is no known subject, and stands beside {times} times as many that are",
+    "Name,Math,Art,Music,Pulssi / " + _THREE.format("33,70", "80,64", "41,81"),
+)
+def beside_the_subjects(column: Field, sheet: Roles, *, times: int = 3) -> bool:
+    subjects = _school_subjects(column, sheet)
+    is_outside = bool(subjects) and not subjects[0].index < column.index < subjects[-1].index
+    return is_outside and len(subjects) >= times * sum(map(_is_stranger, sheet.open))
+
+
+BY_COMPANY: Table = (apart, named_after_another, outside_the_total, over_the_subjects, beside_the_subjects)

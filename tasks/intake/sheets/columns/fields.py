@@ -2,31 +2,30 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from tasks.intake.sheets.columns.header import Header
-from tasks.intake.sheets.grid import Grid, Rows, as_mask, is_filled, rare_matches, trimmed
-from tasks.intake.sheets.marks import BAD, Notation, decimal_marks_shown, is_error, looks_numeric, usual_scale
-from tasks.intake.sheets.refusal import Refusal, flag, listed, shown
-from tasks.intake.sheets.vocabulary import Kind, folded, kind_of, labels_row, row_pattern
-from tasks.options import SheetOptions
-from tasks.stats.schemas import ABSENT, POINT
+from tasks.intake.sheets.marks import BAD, Notation, is_error, looks_numeric
+from tasks.intake.sheets.vocabulary import Kind, kind_of
+from tasks.stats.schemas import POINT
 
 VALUES_SEEN = 500
-ROWS_SEEN = 20_000
-LABEL_COLUMNS = 4
-"""A summary row's label is looked for this far in."""
+WORDS_SEEN = 50
+MOST = 0.5
+PROOF = 5
+"""A pattern that holds for this many different values is no coincidence."""
+USUAL_SUBJECT = 40
+"""A school subject's best mark is at least this, unless it is on a scale of grades."""
+EXCUSES = 1 / 3
+"""Under a subject's name, this share of the students may have some word for an absence that we do not know."""
 AMBIGUOUS: tuple[Kind, ...] = ("points", "grade", "doubtful")
-OPEN: tuple[Kind, ...] = ("item", "subject", "assessment", "unknown", *AMBIGUOUS)
+NAMED_FOR_MARKS: tuple[Kind, ...] = ("item", "subject", "assessment")
+OPEN: tuple[Kind, ...] = (*NAMED_FOR_MARKS, "unknown", *AMBIGUOUS)
 """The kinds of header under which marks may stand."""
-UNSURE_KINDS = ("unknown", "other", "code", "doubtful")
 NEARLY_A_MARK = re.compile(r"\d{1,3}\D.{0,6}")
 
 Floats = npt.NDArray[np.float64]
@@ -44,11 +43,27 @@ class Field:
     fill: float
     """The share of cells that are not blank."""
     notation: Notation
+    has_twin: bool
+    """Whether another column has the same header."""
+    is_hidden: bool
+    is_computed: bool = False
+    """Whether the program that exported the sheet says that it worked the column out."""
+    full_marks: int | None = None
+    """In millionths of a point, where the header or the next column states them."""
+
+    @property
+    def position(self) -> str:
+        return f"column {self.index + 1}"
 
     @property
     def label(self) -> str:
-        """What messages and flags call it."""
-        return self.title or f"column {self.index + 1}"
+        """What messages and results call it."""
+        return self.title or self.position
+
+    @property
+    def flag_name(self) -> str:
+        """What a flag calls it."""
+        return self.position if self.has_twin else self.label
 
     @property
     def top(self) -> pa.Array:
@@ -60,7 +75,7 @@ class Field:
         counts: Counter[str] = Counter()
         for value, times in Counter(self.values).items():
             is_number = looks_numeric(value) or is_error(value)
-            counts["number" if is_number else "absence" if self.notation.read(value) == ABSENT else "text"] += times
+            counts["number" if is_number else "absence" if self.notation.read(value) < BAD else "text"] += times
         return counts
 
     @property
@@ -73,32 +88,50 @@ class Field:
 
     @property
     def is_text(self) -> bool:
-        return not self.is_empty and self.number_share < 0.5
+        return not self.is_empty and self.number_share < MOST
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether its cells hold nothing but digits."""
+        return all(map(str.isdecimal, self.values))
 
     @property
     def is_named_for_marks(self) -> bool:
-        return self.kind in ("item", "subject", "assessment")
+        return self.kind in NAMED_FOR_MARKS
+
+    @cached_property
+    def ends_in_points(self) -> bool:
+        """As Robotics Score does."""
+        return kind_of(re.split(r"[ _]|(?<=[a-z])(?=[A-Z])", self.title)[-1]) == "points"
 
     @property
     def holds_marks(self) -> bool:
         """Under a subject's name, any sign of a mark will do: its other cells are then errors to report."""
         if self.is_named_for_marks:
-            is_mostly_absent = self._counts["text"] <= max(len(self.top) / 3 * (self.kind == "subject"), 1)
+            is_mostly_absent = self._counts["text"] <= max(len(self.top) * EXCUSES * (self.kind == "subject"), 1)
             return self.number_share > 0 or is_mostly_absent or all(map(NEARLY_A_MARK.fullmatch, self.values))
-        return self.number_share >= 0.5
+        return self.number_share >= MOST
 
     @property
     def lists_subjects(self) -> bool:
-        words = set(self.values[:50])
-        return self.is_text and len(words) > 1 and 2 * sum(kind_of(word) == "subject" for word in words) > len(words)
+        return self.lists("subject")
+
+    def lists(self, *kinds: Kind) -> bool:
+        """Whether its cells are mostly words that would be headers of those kinds."""
+        words = set(self.values[:WORDS_SEEN])
+        return self.is_text and len(words) > 1 and sum(kind_of(word) in kinds for word in words) > MOST * len(words)
+
+    @cached_property
+    def repeats(self) -> bool:
+        return len(set(self.values)) < len(self.values)
 
     @property
     def is_distinct(self) -> bool:
-        return self.fill > 0.5 and len(set(self.values)) == len(self.values)
+        return self.fill > MOST and not self.repeats
 
     @property
     def is_constant(self) -> bool:
-        return len(self.values) > 1 and len(set(self.values)) == 1
+        return self.repeats and len(set(self.values)) == 1
 
     @property
     def counts_up(self) -> bool:
@@ -114,81 +147,5 @@ class Field:
     def highest(self) -> float:
         return int(self.notation.read_all(self.cells).max(initial=0)) / POINT
 
-
-def survey(header: Header, sample: Rows, grid: Grid, options: SheetOptions) -> list[Field]:
-    notation = Notation(absent=frozenset(map(folded, options.absent)), thousands=bool(options.decimal))
-    kinds = _declared_kinds(header, grid)
-    fields = [
-        _field(index, header.titles[index], kinds[index], trimmed(column), notation)
-        for index, column in enumerate(sample.columns[:-1])
-    ]
-    decimal = options.decimal or _decimal_mark(fields, grid.delimiter)
-    for field in fields:
-        field.notation = replace(notation, decimal=decimal, scale=usual_scale(field.values[:100]))
-    return fields
-
-
-def _field(index: int, title: str, kind: Kind, cells: pa.Array, notation: Notation) -> Field:
-    filled = is_filled(cells)
-    values = cells.take(np.flatnonzero(filled)[:VALUES_SEEN]).to_pylist()
-    return Field(index, title, kind, values, cells, filled.sum() / max(len(cells), 1), notation)
-
-
-def likely_students(sample: Rows, header: Header, options: SheetOptions) -> Rows:
-    """Rough, since it serves only to keep footers and notes from colouring the columns."""
-    columns = [trimmed(column) for column in sample.columns[:-1]]
-    filled = np.sum([is_filled(column) for column in columns], axis=0)
-    likely = (filled >= (2 if len(columns) > 2 else 1)) & ~as_mask(pc.starts_with(columns[0], "#"))
-    for column, title in zip(columns[:LABEL_COLUMNS], header.titles, strict=False):
-        labels = rare_matches(column[:ROWS_SEEN], row_pattern("summary", "dummy"))
-        if 2 * labels.sum() <= len(labels) or len(labels) < 12:
-            likely[: len(labels)] &= ~labels
-        if title and not looks_numeric(title):
-            likely &= as_mask(pc.not_equal(column, title))
-    likely = (likely | np.isin(sample.lines, options.keep_rows)) & ~np.isin(sample.lines, options.skip_rows)
-    return sample.where(likely) if likely.any() else sample
-
-
-def _declared_kinds(header: Header, grid: Grid) -> list[Kind]:
-    """Full marks, in the next column or under the header, show what is a mark; (read only) shows what is not."""
-    kinds = list(header.kinds)
-    for index, (title, following) in enumerate(pairwise(header.titles)):
-        if (
-            title
-            and following.startswith(title)
-            and labels_row(following.removeprefix(title).strip(" -"), "full_marks")
-        ):
-            kinds[index] = "assessment" if kinds[index] in UNSURE_KINDS else kinds[index]
-    below = [row for row in grid.head if row.line > header.last_line][:3]
-    for row in (row for row in below if labels_row(next(filter(None, row.cells)), "full_marks")):
-        for index, cell in enumerate(row.cells[: len(kinds)]):
-            if index and cell.startswith("(") and not looks_numeric(cell.strip("()")):
-                kinds[index] = "derived"
-            elif looks_numeric(cell) and kinds[index] in UNSURE_KINDS and header.titles[index]:
-                kinds[index] = "assessment"
-    return kinds
-
-
-def _decimal_mark(fields: list[Field], delimiter: str) -> str:
-    numeric = [field for field in fields if field.holds_marks and field.kind not in ("other", "id", "roll", "group")]
-    marks = decimal_marks_shown({value for field in numeric for value in field.values})
-    if marks == {","} and delimiter:
-        return ","
-    doubtful = (v for field in numeric for v in field.values if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", v))
-    if delimiter == ";" and not marks and (value := next(doubtful, None)):
-        raise Refusal(
-            f"has {shown(value)}, where the point may mark decimals or thousands. Add --decimal . or --decimal ,"
-        )
-    return "."
-
-
-def field_named(fields: list[Field], name: str, option: str) -> Field:
-    """The column that a flag names: as it is written, or else ignoring case and width."""
-    found = [field for field in fields if field.label == name]
-    found = found or [field for field in fields if folded(field.label) == folded(name).lstrip("#")]
-    if len(found) > 1:
-        raise Refusal(f"has {len(found)} columns called {shown(name)}, so {flag(option, name)} could mean either.")
-    if not found:
-        titles = listed(field.label for field in fields)
-        raise Refusal(f"has no column {shown(name)}, which --{option} names. Its columns are {titles}.")
-    return found[0]
+    def is_on_scale(self, highest: float, times: float) -> bool:
+        return highest / times <= self.highest <= highest * times

@@ -1,21 +1,29 @@
-"""Finds the header among titles and comments, and joins one that takes several rows."""
+"""Rules that find the header among titles and comments, and the further rows that it takes."""
 
-import re
-from collections import Counter
 from dataclasses import dataclass
-from itertools import chain, pairwise, takewhile
 
-from tasks.intake.sheets.grid import MAX_COLUMNS, TOO_WIDE, Row
-from tasks.intake.sheets.marks import is_error, looks_numeric
-from tasks.intake.sheets.refusal import Refusal, list_flag, shown
-from tasks.intake.sheets.vocabulary import WIDE_LETTER, Kind, absences, folded, kind_of, labels_row
-from tasks.options import SheetOptions
+from tasks.intake.sheets.columns.titles import joined_kind, joined_title, stacked
+from tasks.intake.sheets.columns.top_rows import (
+    MOST,
+    PERSONAL,
+    TopRows,
+    is_word,
+    known_words,
+    names_someone,
+    numbers_in,
+    uncommented,
+)
+from tasks.intake.sheets.grid import MAX_COLUMNS, Row
+from tasks.intake.sheets.refusal import Refusal, shown
+from tasks.intake.sheets.rules import first_to_fire, rule
+from tasks.intake.sheets.vocabulary import Kind, kind_of, labels_row, words_of
+from tasks.messages import Place, WayOut
+from tasks.options.sheet import SheetOptions
+from tasks.readings.sheet import Verdict
 
-PERSONAL: set[Kind] = {"counter", "id", "roll", "login", "name", "name_part"}
 MAX_HEADER_ROWS = 3
-COLUMNS_COMPARED = 60
-BREAK_IN_WORD = re.compile(f"(?<={WIDE_LETTER})[\r\n]+(?={WIDE_LETTER})")
-"""Narrow columns have their headers written downwards."""
+ID_DIGITS = 4
+"""In a sheet with no header, different numbers of this length are offered as the id."""
 
 
 @dataclass(frozen=True)
@@ -28,201 +36,161 @@ class Header:
     rows: list[Row]
     passed_over: list[Row]
     """The rows above it that hold numbers."""
+    verdicts: list[Verdict]
 
 
 def find_header(head: list[Row], options: SheetOptions) -> Header:
-    head = [row for row in head if row.line not in options.skip_rows]
+    head, line = [row for row in head if row.line not in options.skip_rows], options.header_row
     if not head:
-        raise Refusal(f"has nothing on line {options.header_row} or below." if options.header_row else "is empty.")
-    if options.header_row and head[0].line != options.header_row:
-        raise Refusal(f"line {options.header_row} is blank, and so is no header. Try --header-row {head[0].line}")
-    if options.columns:
-        return _supplied(head, options)
-    top = Top(head)
-    rows = top.header_rows(0 if options.header_row else top.header_index())
-    columns, last_line = _stacked(rows), _line_before_body(head, rows[-1].line)
-    passed_over = [row for row in head if row.line < rows[0].line and not row.is_comment and _numbers(row)]
-    return Header(rows[0].line, last_line, [*map(_title, columns)], [*map(_kind, columns)], rows, passed_over)
-
-
-def _supplied(head: list[Row], options: SheetOptions) -> Header:
-    titles, line = list(options.columns), options.header_row
-    if len(titles) > MAX_COLUMNS:
-        raise Refusal(f"--columns {TOO_WIDE}")
-    replaced = head[:1] if line else []
-    return Header(line, _line_before_body(head, line), titles, [*map(kind_of, titles)], replaced, passed_over=[])
+        raise Refusal("there is nothing on line {line} or below.", line=line) if line else Refusal("it is empty.")
+    if line and head[0].line != line:
+        next_line = WayOut("Take the next line", {"header_row": head[0].line})
+        raise Refusal("it is blank, and so is no header.", next_line, place=Place(line=line))
+    if titles := list(options.columns):
+        if len(titles) > MAX_COLUMNS:
+            raise Refusal("it names over {limit:,} columns.", limit=MAX_COLUMNS, place=Place(flag="columns"))
+        replaced, kinds = head[:1] if line else [], [*map(kind_of, titles)]
+        return Header(line, _line_before_body(head, line), titles, kinds, replaced, [], [given_by_flag.verdict()])
+    top = TopRows(head)
+    found = first_to_fire(HEADER_RULES, top, options)
+    if not found or not found[1]:
+        raise _no_header(top)
+    rows, verdicts = _with_further_rows(top, found[1])
+    titles, kinds = [*map(joined_title, stacked(rows))], [*map(joined_kind, stacked(rows))]
+    passed_over = [row for row in head if row.line < rows[0].line and not row.is_comment and numbers_in(row)]
+    last_line = _line_before_body(head, rows[-1].line)
+    return Header(rows[0].line, last_line, titles, kinds, rows, passed_over, [found[0].verdict(), *verdicts])
 
 
 def _line_before_body(head: list[Row], header_line: int) -> int:
     """A header may take several lines of a text file, and only the next row shows how many."""
     below = [row.line for row in head if row.line > header_line]
     if not below:
-        raise Refusal(f"has no students below the header on line {header_line}.")
+        raise Refusal("there are no students below the header on line {line}.", line=header_line)
     return below[0] - 1
 
 
-class Top:
-    """The first rows of a sheet, judged against the columns in which they mostly hold numbers."""
-
-    def __init__(self, head: list[Row]) -> None:
-        self._rows = head
-        numbers = [_numbers(row) for row in head if not row.is_comment]
-        counts = Counter(column for columns in numbers for column in columns)
-        most = max(counts.values(), default=0)
-        self._numeric = sorted(column for column, count in counts.items() if 2 * count > most)
-
-    def header_index(self) -> int:
-        """The likeliest row above the first student, or else the last comment there."""
-        start = self._first_student()
-        possible = [index for index in range(start) if self._can_head(index)]
-        remarks = [index for index in possible if self._rows[index].is_comment and self._spans_table(index)]
-        best = max((index for index in possible if not self._rows[index].is_comment), key=self._fitness, default=None)
-        if remarks and (best is None or not self._outranks_comment(best, remarks[-1])):
-            return remarks[-1]
-        if best is None:
-            raise _no_header(self._rows[min(start, len(self._rows) - 1)])
-        return best
-
-    def header_rows(self, index: int) -> list[Row]:
-        """The header proper, with the rows that group or split its columns."""
-        rows = [_uncommented(self._rows[index])]
-        for below in self._rows[index + 1 : index + MAX_HEADER_ROWS]:
-            if not self._splits(rows, below):
-                break
-            rows.append(below)
-        uppers = self._rows[max(index - MAX_HEADER_ROWS + len(rows), 0) : index]
-        taller = (uppers[start:] + rows for start in range(len(uppers), -1, -1))
-        return next((stack for stack in taller if not stack[0].is_comment and not self._is_incomplete(stack)), rows)
-
-    def _first_student(self) -> int:
-        """A lone number after a word may be a fact above the table, so there it takes two such rows."""
-        pairs = pairwise(chain(map(self._is_shaped_like_marks, self._rows), [True]))
-        for index, (this, then) in enumerate(pairs):
-            is_under_header = index and self._names_someone(index - 1) and not _numbers(self._rows[index - 1])
-            if (this and (then or len(self._numeric) > 2)) or (is_under_header and _may_be_student(self._rows[index])):
-                return index
-        return len(self._rows)
-
-    def _is_shaped_like_marks(self, row: Row) -> bool:
-        return 3 * len(_numbers(row) & set(self._numeric)) > 2 * len(self._numeric) and _may_be_student(row)
-
-    def _can_head(self, index: int) -> bool:
-        row = self._rows[index]
-        if self._names_someone(index) or not self._numeric:
-            return True
-        return not _numbers(row) & set(self._numeric) and 2 * self._words_over_numbers(row) >= len(self._numeric)
-
-    def _names_someone(self, index: int) -> bool:
-        row = _uncommented(self._rows[index])
-        return _has_personal_word(row) and len(row.cells) > 1
-
-    def _outranks_comment(self, index: int, comment: int) -> bool:
-        """Not so a title, or a student with words for marks."""
-        row = self._rows[index]
-        is_plausible = _known_words(row) > 0 or not self._names_someone(comment)
-        return self._names_someone(index) or (self._spans_table(index) and bool(row.cell(0)) and is_plausible)
-
-    def _spans_table(self, index: int) -> bool:
-        return len(self._rows[index].cells) > max(self._numeric, default=0)
-
-    def _fitness(self, index: int) -> tuple[bool, int, int]:
-        row = self._rows[index]
-        return self._names_someone(index), self._words_over_numbers(row), _known_words(row)
-
-    def _words_over_numbers(self, row: Row) -> int:
-        return sum(_is_word(row.cell(column)) for column in self._numeric)
-
-    def _is_incomplete(self, rows: list[Row]) -> bool:
-        """Whether some column of numbers has no name yet, or the same as another."""
-        columns = _stacked(rows)
-        names = [tuple(columns[index]) if index < len(columns) else () for index in self._numeric if index]
-        marks = [name for name in names if not name or _kind(list(name)) not in ("derived", "other")]
-        return not all(marks) or len(set(marks)) < len(marks)
-
-    def _splits(self, rows: list[Row], below: Row) -> bool:
-        """A lower row of the header leaves the student's columns blank, or repeats their names."""
-        personal = [index for index, parts in enumerate(_stacked(rows)) if _kind(parts) in PERSONAL] or [0]
-        if below.is_comment or any(below.cell(column) not in ("", rows[0].cell(column)) for column in personal):
-            return False
-        cells = [below.cell(column) for column in self._numeric if below.cell(column)]
-        if below.cells == rows[-1].cells or labels_row(below.cell(0), "summary"):
-            return False
-        if all(map(_is_word, cells)):
-            return self._is_incomplete(rows) or any(kind_of(cell) in ("derived", "subject") for cell in cells)
-        return self._is_incomplete(rows) and "1" in cells and "2" in cells
+@rule("the header is given by --header-row or --columns", "7,2025 / 1,50 / 2,61", columns="id,Math")
+def given_by_flag(top: TopRows, options: SheetOptions) -> Row | None:
+    return top.rows[0] if options.header_row else None
 
 
-def _no_header(row: Row) -> Refusal:
-    names = [f"subject{index + 1}" for index in range(len(row.cells))]
-    if len(names) > 1:
-        names[next((index for index, cell in enumerate(row.cells) if cell.isdecimal() and len(cell) > 4), 0)] = "id"
-    if words := [index for index, cell in enumerate(row.cells) if _is_word(cell) and not _is_code(cell)]:
-        names[words[0]] = "name"
+@rule("the header is the last comment above the students, and no better row is there", "#id,Math / a,50 / b,61")
+def commented_header(top: TopRows, options: SheetOptions) -> Row | None:
+    """A title is no better, nor is a student with words for marks."""
+    comments = [row for row in top.above_students if row.is_comment and top.can_head(row) and top.spans_table(row)]
+    if not comments or not (rival := top.likeliest()):
+        return comments[-1] if comments else None
+    is_plausible = known_words(rival) > 0 or not names_someone(comments[-1])
+    return None if names_someone(rival) or (top.spans_table(rival) and rival.cell(0) and is_plausible) else comments[-1]
+
+
+@rule("the header is the row above the students that has a word for id or name", "Term 2 / Name,Math / Al,50 / Bo,61")
+def names_the_student(top: TopRows, options: SheetOptions) -> Row | None:
+    return row if (row := top.likeliest()) and names_someone(row) else None
+
+
+@rule("the header is the row above the students with the most words over their numbers", "Math,Art / 50,20 / 61,35")
+def words_over_numbers(top: TopRows, options: SheetOptions) -> Row | None:
+    return top.likeliest()
+
+
+@rule(
+    "the header numbers {least} questions or more from 1, and has a word or a blank that a student's row would not",
+    ",1a,1b,2,3,Total / Al,1,0,2,1,4 / Bo,0,1,1,0,2",
+)
+def numbered_questions(top: TopRows, options: SheetOptions, *, least: int = 3) -> Row | None:
+    for row in reversed([*top.above_students, top.first_student]):
+        questions = [found for column in top.numeric if (found := words_of("question").fullmatch(row.cell(column)))]
+        numbers, are_distinct = [int(found[1]) for found in questions], len({q[0] for q in questions}) == len(questions)
+        count_up = numbers == sorted(numbers) and set(numbers) == set(range(1, len(set(numbers)) + 1))
+        stands_out = top.words_over_numbers(row) or (not row.cell(0) and top.rows[-1].cell(0))
+        if len(numbers) >= least and are_distinct and count_up and stands_out:
+            return row
+    return None
+
+
+HEADER_RULES = (given_by_flag, commented_header, names_the_student, words_over_numbers, numbered_questions)
+
+
+def _with_further_rows(top: TopRows, row: Row) -> tuple[list[Row], list[Verdict]]:
+    index, rows, verdicts = top.rows.index(row), [uncommented(row)], []
+    for below in top.rows[index + 1 : index + MAX_HEADER_ROWS]:
+        if not _may_continue(rows, below) or not (fired := first_to_fire(LOWER_ROW_RULES, top, rows, below)):
+            break
+        rows.append(below)
+        verdicts.append(fired[0].verdict())
+    if uppers := upper_rows(top, rows, top.rows[max(index - MAX_HEADER_ROWS + len(rows), 0) : index]):
+        verdicts.append(upper_rows.verdict())
+    return uppers + rows, verdicts
+
+
+def _may_continue(rows: list[Row], below: Row) -> bool:
+    """A lower row of the header leaves the student's columns blank, or repeats their names."""
+    personal = [index for index, parts in enumerate(stacked(rows)) if joined_kind(parts) in PERSONAL] or [0]
+    if below.is_comment or any(below.cell(column) not in ("", rows[0].cell(column)) for column in personal):
+        return False
+    return below.cells != rows[-1].cells and not labels_row(below.cell(0), "summary")
+
+
+def _is_incomplete(top: TopRows, rows: list[Row]) -> bool:
+    """Whether some column of numbers has no name yet, or the same as another."""
+    columns = stacked(rows)
+    names = [tuple(columns[index]) if index < len(columns) else () for index in top.numeric if index]
+    marks = [name for name in names if not name or joined_kind(list(name)) not in ("derived", "other")]
+    return not all(marks) or len(set(marks)) < len(marks)
+
+
+@rule("a row of words below it splits its columns", "Name,Math, / ,Score,Rank / Al,50,2 / Bo,61,1")
+def lower_words(top: TopRows, rows: list[Row], below: Row) -> bool:
+    cells = [below.cell(column) for column in top.numeric if below.cell(column)]
+    names_columns = _is_incomplete(top, rows) or any(kind_of(cell) in ("derived", "subject") for cell in cells)
+    return names_columns and all(map(is_word, cells))
+
+
+@rule("a row below it numbers its columns", "Name,Quiz, / ,1,2 / Al,5,3 / Bo,4,6")
+def lower_numbers(top: TopRows, rows: list[Row], below: Row) -> bool:
+    return _is_incomplete(top, rows) and {"1", "2"} <= {below.cell(column) for column in top.numeric}
+
+
+LOWER_ROW_RULES = (lower_words, lower_numbers)
+
+
+@rule("rows above it tell its columns apart", ",Math,,Art, / Name,Score,Rank,Score,Rank / Al,50,2,35,1 / Bo,61,1,20,2")
+def upper_rows(top: TopRows, rows: list[Row], above: list[Row]) -> list[Row]:
+    stacks = (above[start:] + rows for start in range(len(above), -1, -1))
+    complete = (stack for stack in stacks if not stack[0].is_comment and not _is_incomplete(top, stack))
+    return next(complete, rows)[: -len(rows)]
+
+
+def _no_header(top: TopRows) -> Refusal:
+    """The offered names claim no more than the cells show, so that the other rules still judge each column."""
+    first = top.first_student
+    body = [row for row in top.rows if row.line >= first.line]
+    columns = [[row.cell(index) for row in body] for index in range(max(len(row.cells) for row in body))]
+    names = [f"column {index + 1}" for index in range(len(columns))]
+    for name, fits in (("name", _are_names), ("id", _are_ids)) if len(columns) > 1 else ():
+        if (index := next((index for index, cells in enumerate(columns) if fits(cells)), None)) is not None:
+            names[index] = name
+    above = {"skip_rows": [row.line for row in top.rows if row.line < first.line]}
     return Refusal(
-        f"has no header above line {row.line}, which starts with {shown(row.cell(0))}. If that line is the header, "
-        f"add --header-row {row.line}. Otherwise name the columns, as in {list_flag('columns', names)}"
+        "there is no header above line {line}, which starts with {cell}.",
+        WayOut("If that line is the header", {"header_row": first.line}),
+        WayOut("Otherwise name the columns", {**(above if above["skip_rows"] else {}), "columns": names}),
+        line=first.line,
+        cell=shown(first.cell(0)),
     )
 
 
-def _is_code(cell: str) -> bool:
-    return cell[-1].isdecimal()
+def _are_names(cells: list[str]) -> bool:
+    return len({cell for cell in cells if is_word(cell) and not cell[-1].isdecimal()}) > MOST * len(cells)
 
 
-def _known_words(row: Row) -> int:
-    return sum(kind_of(cell) != "unknown" for cell in row.cells[:COLUMNS_COMPARED] if cell)
-
-
-def _may_be_student(row: Row) -> bool:
-    if row.is_comment or _has_personal_word(row) or any(labels_row(cell, "summary") for cell in row.cells[:3]):
+def _are_ids(cells: list[str]) -> bool:
+    """Codes that end in a digit, long or padded numbers, or numbers that count up."""
+    if len(set(cells)) < len(cells) or not all(cell[-1:].isdecimal() for cell in cells):
         return False
-    is_fact = kind_of(next(filter(None, row.cells))) in ("other", "group", "subject_key")
-    return not is_fact and bool(_numbers(row))
-
-
-def _numbers(row: Row) -> set[int]:
-    return {index for index, cell in enumerate(row.cells[:COLUMNS_COMPARED]) if looks_numeric(cell) or is_error(cell)}
-
-
-def _is_word(cell: str) -> bool:
-    return bool(cell) and not looks_numeric(cell) and not is_error(cell) and folded(cell) not in absences()
-
-
-def _has_personal_word(row: Row) -> bool:
-    """Not No, which is also an answer, nor Name: with its colon, which starts a fact above the table."""
-    words = (cell for cell in row.cells[:COLUMNS_COMPARED] if _is_word(cell) and not cell.endswith((":", "：")))
-    return any(kind_of(word) in PERSONAL - {"counter"} for word in words)
-
-
-def _uncommented(row: Row) -> Row:
-    return Row(row.line, [row.cells[0].lstrip("#").strip(), *row.cells[1:]]) if row.is_comment else row
-
-
-def _stacked(rows: list[Row]) -> list[list[str]]:
-    """Each column's header cells from the top down. An upper cell also covers the blank ones to its right."""
-    columns: list[list[str]] = []
-    spanning = [""] * len(rows)
-    for index in range(max(len(row.cells) for row in rows)):
-        cells = [" ".join(BREAK_IN_WORD.sub("", row.cell(index)).split()) for row in rows]
-        covered = len(list(takewhile(lambda cell: not cell, cells)))
-        spanning = [*spanning[:covered], *cells[covered:]] if any(cells) else cells
-        columns.append(list(dict.fromkeys(filter(None, spanning))))
-        if cells[-1] in ("", cells[0]):  # Merged downwards, and so not to the right.
-            spanning = [""] * len(rows)
-    return columns
-
-
-def _title(parts: list[str]) -> str:
-    """教科 over 国語 over 得点 is 国語. A title over the student's own columns is no part of their names."""
-    if parts and kind_of(parts[-1]) in PERSONAL | {"group"}:
-        return parts[-1]
-    return " ".join([part for part in parts if kind_of(part) not in ("points", "subject_key")] or parts)
-
-
-def _kind(parts: list[str]) -> Kind:
-    kinds = [kind_of(part) for part in parts]
-    if kinds and kinds[-1] not in ("unknown", "points", "subject", "assessment"):
-        return kinds[-1]
-    if "total" in kinds and kinds[-1] == "subject":  # 5教科 over 国語 may be a heading, and 合計 over it a sum.
-        return "doubtful"
-    deciding: tuple[Kind, ...] = ("derived", "total", "other", "doubtful", "subject", "assessment")
-    return next((kind for kind in deciding if kind in kinds), kind_of(_title(parts)))
+    if not all(map(str.isdecimal, cells)):
+        return all(map(is_word, cells))
+    is_long = min(map(len, cells)) >= ID_DIGITS or any(cell != str(int(cell)) for cell in cells)
+    return is_long or (len(cells) > 1 and all(int(cell) == int(cells[0]) + step for step, cell in enumerate(cells)))

@@ -5,25 +5,30 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from tasks.intake.sheets.columns.fields import Field, field_named
-from tasks.intake.sheets.vocabulary import Kind
-from tasks.options import SheetOptions
+from tasks.intake.sheets.columns.fields import MOST, Field
+from tasks.intake.sheets.columns.roles import Roles, Table
+from tasks.intake.sheets.rules import rule
+from tasks.intake.sheets.vocabulary import Kind, group_level
 
 ID_KINDS: tuple[Kind, ...] = ("id", "roll", "login", "code", "counter")
-"""The most trusted first."""
-HIGHEST_SCHOOL_YEAR = 13
-CODE = re.compile(r"[A-Za-z]{1,3}[-_]?\d{3,}")
+LETTERED_CODE = re.compile(r"[A-Za-z]{1,3}[-_]?\d{3,}")
+DOTTED_CODE = re.compile(r"\d+(\.\d+){2,}")
+NUMBERED_SHARE = 2 / 3
+MOST_NAME_PARTS = 3
 
 
 @dataclass(frozen=True)
 class Identity:
     id: Field | None
+    ids: Literal["key", "counter", "generated"]
     names: list[Field]
     """The name, or its parts."""
     groups: list[Field]
     """Classes, years and schools, which tell apart students who share a roll number."""
-    asked: dict[str, Field]
+    asked: dict[str, list[Field]]
     """The columns of --group-by and --cohort-by, as `group` and `cohort`."""
+    carried: dict[str, Field]
+    """The sheet's own `year`, `class` and `number` in the class, where it has them."""
 
     @property
     def labels(self) -> list[Field]:
@@ -37,88 +42,140 @@ class Identity:
     def has_numbered_ids(self) -> bool:
         """Whether an id without a digit would stand out."""
         values = self.id.values if self.id else []
-        return 3 * sum(any(map(str.isdigit, value)) for value in values) > 2 * len(values)
-
-    @property
-    def ids(self) -> Literal["key", "counter", "generated"]:
-        if not self.id:
-            return "generated"
-        is_counter = _id_kind(self.id) == "counter" and not self.id.is_text
-        return "counter" if is_counter else "key"
+        return sum(any(map(str.isdigit, value)) for value in values) > NUMBERED_SHARE * len(values)
 
 
-def find_identity(fields: list[Field], reserved: list[Field], options: SheetOptions) -> Identity:
-    """`reserved` are the columns that flags give to marks and subjects."""
-    wishes = {"group": ("group-by", options.group_by), "cohort": ("cohort-by", options.cohort_by)}
-    asked = {key: field_named(fields, name, option) for key, (option, name) in wishes.items() if name}
-    id = field_named(fields, options.id_column, "id-column") if options.id_column else None
-    names = [field_named(fields, options.name_column, "name-column")] if options.name_column else []
-    free = [field for field in fields if field not in (id, *names, *reserved, *asked.values())]
-    id = id or _id(free, is_long=any(field.kind == "subject_key" for field in fields))
-    names = names or _names([field for field in free if field is not id])
-    if not names and (stranger := _unlisted_label([field for field in free if field is not id])):
-        if not id and all(any(map(str.isdigit, value)) for value in stranger.values):
-            id = stranger
-        else:
-            names = [stranger]
-    groups = [field for field in free if field is not id and _is_group(field, fields)]
-    return Identity(id, names, list(dict.fromkeys([*groups, *asked.values()])), asked)
+def find_identity(sheet: Roles, asked: dict[str, list[Field]]) -> Identity:
+    """Among the columns that no flag has taken."""
+    usable = sorted((field for field in sheet.open if field.fill > MOST), key=_only_numbers_rows)
+    for is_constant in (False, True):
+        if not sheet.used_as("id"):
+            sheet.choose(ID_RULES, "id", [field for field in usable if field.is_constant == is_constant])
+    if not sheet.used_as("name"):
+        sheet.apply(NAME_RULES, "name", used=True)
+    if not sheet.used_as("name") and not sheet.choose(UNKNOWN_ID_RULES, "id", sheet.open):
+        sheet.choose(UNKNOWN_NAME_RULES, "name", sheet.open)
+    id = next(iter(sheet.used_as("id")), None)
+    groups = [*sheet.apply(GROUP_RULES, "group", used=False), *(field for fields in asked.values() for field in fields)]
+    ids = "generated" if not id else "counter" if row_counter(id, sheet) and not id.is_text else "key"
+    sheet.carried = _carried(sheet, groups)
+    return Identity(id, ids, sheet.used_as("name"), list(dict.fromkeys(groups)), asked, sheet.carried)
 
 
-def _id(fields: list[Field], is_long: bool) -> Field | None:
-    usable = [
-        field
-        for field in fields
-        if _id_kind(field) in ID_KINDS and field.fill > 0.5 and (field.kind != "code" or field.is_distinct or is_long)
-    ]
-    return min(usable, key=_distrust, default=None)
+def _only_numbers_rows(field: Field) -> bool:
+    """Beside student_id, a database's own id comes second."""
+    return field.is_distinct and field.values[0] in ("0", "1")
 
 
-def _distrust(field: Field) -> tuple[bool, int, bool]:
-    """Beside student_id, a database's own id only numbers the rows."""
-    return field.is_constant, ID_KINDS.index(_id_kind(field)), field.is_distinct and field.values[0] in ("0", "1")
+def _carried(sheet: Roles, groups: list[Field]) -> dict[str, Field]:
+    levels = [("year" if field.kind == "grade" else group_level(field.title), field) for field in groups]
+    numbers = [field for field in sheet.fields if field.kind == "roll" and not field.is_empty]
+    numbers += [field for field in sheet.fields if field.kind == "counter" and field.number_share and field.repeats]
+    return {name: field for name, field in reversed([*levels, *(("number", field) for field in numbers)]) if name}
 
 
-def _id_kind(field: Field) -> Kind:
-    """The header's word, or else what the values show."""
-    if field.kind == "name" and field.values and (not field.is_text or all(map(CODE.fullmatch, field.values))):
-        return "id"
-    if field.kind != "unknown" or field.is_empty:
-        return field.kind
-    if not field.title and not field.index:
-        return "counter"
-    if not field.index and field.counts_up and field.numbers[0] in (0, 1) and len(field.values) > 4:
-        return "counter"
-    digits = {len(value) if value.isdecimal() else 0 for value in field.values}
-    is_code = len(digits) == 1 and (min(digits) > 5 or (min(digits) > 2 and any(v[0] == "0" for v in field.values)))
-    return "code" if is_code else "unknown"
+@rule("has a header for ids, or holds codes under one for names", "Student ID,Math / S101,50 / S102,61")
+def student_id(column: Field, sheet: Roles) -> bool:
+    holds_codes = not column.is_text or all(map(LETTERED_CODE.fullmatch, column.values))
+    return column.kind == "id" or (column.kind == "name" and holds_codes)
 
 
-def _names(fields: list[Field]) -> list[Field]:
-    written = [field for field in fields if field.is_text]
-    whole = [field for field in written if field.kind == "name"]
-    parts = [field for field in written if field.kind == "name_part"]
-    if len(parts) == 1 and whole:  # Surname, Name.
-        return sorted([whole[0], parts[0]], key=lambda field: field.index)
-    return whole[:1] or parts[:3]
+@rule("has a header for roll numbers", "出席番号,国語 / 1,50 / 2,61")
+def roll_number(column: Field, sheet: Roles) -> bool:
+    return column.kind == "roll"
 
 
-def _unlisted_label(fields: list[Field]) -> Field | None:
-    """Text under an unknown header that differs from row to row, before any marks."""
-    for field in fields:
-        is_varied = field.fill > 0.5 and len(set(field.values)) >= 0.8 * len(field.values)
-        if field.kind == "unknown" and field.is_text and not field.number_share and is_varied:
-            return field
-        if field.holds_marks and field.kind not in (*ID_KINDS, "group", "other"):
-            break
-    return None
+@rule("has a header for logins or email addresses", "Username,Math / al,50 / bo,61")
+def login(column: Field, sheet: Roles) -> bool:
+    return column.kind == "login"
 
 
-def _is_group(field: Field, fields: list[Field]) -> bool:
-    """Grade is a school year where it is a small whole number that comes before the marks."""
-    if field.kind != "grade":
-        return field.kind == "group" and not field.is_empty and not field.lists_subjects
-    before_marks = any(other.is_named_for_marks for other in fields[field.index :])
-    after_marks = any(other.is_named_for_marks for other in fields[: field.index])
-    is_year = all(value.isdecimal() for value in field.values) and field.highest <= HIGHEST_SCHOOL_YEAR
-    return before_marks and not after_marks and (is_year or field.is_text)
+@rule(
+    "holds a code for each student: by its header, or by {digits} digits or more, leading zeros or several dots",
+    "Tunnus,Math / 240017,50 / 240251,61",
+)
+def code(column: Field, sheet: Roles, *, digits: int = 6, padded_digits: int = 3) -> bool:
+    if column.kind == "code":
+        return column.is_distinct or any(field.kind == "subject_key" for field in sheet.fields)
+    if column.kind != "unknown" or not column.title or column.is_empty:
+        return False
+    lengths = {len(value) if value.isdecimal() else 0 for value in column.values}
+    is_long = min(lengths) >= digits and (len(lengths) == 1 or (not column.index and column.is_distinct))
+    is_padded = len(lengths) == 1 and min(lengths) >= padded_digits and any(v[0] == "0" for v in column.values)
+    return is_long or is_padded or all(map(DOTTED_CODE.fullmatch, column.values))
+
+
+@rule(
+    "numbers the rows: by its header, or as a first column that has none or counts up for {rows} rows or more",
+    "No.,Math / 1,50 / 2,61",
+)
+def row_counter(column: Field, sheet: Roles, *, rows: int = 5) -> bool:
+    if column.kind != "unknown" or column.index or column.is_empty:
+        return column.kind == "counter"
+    return not column.title or (column.counts_up and column.numbers[0] in (0, 1) and len(column.values) >= rows)
+
+
+ID_RULES: Table = (student_id, roll_number, login, code, row_counter)
+
+
+def _written(sheet: Roles, kind: Kind) -> list[Field]:
+    return [field for field in sheet.open if field.kind == kind and field.is_text]
+
+
+@rule("is the first column with a header for names", "Name,Math / Al,50 / Bo,61")
+def student_name(column: Field, sheet: Roles) -> bool:
+    return column.kind == "name" and column in _written(sheet, "name")[:1]
+
+
+@rule("has a header for a part of a name", "First name,Last name,Math / Al,Poe,50 / Bo,Roe,61")
+def part_of_name(column: Field, sheet: Roles) -> bool:
+    """Surname beside Name completes it. Two parts beside a whole name only repeat it."""
+    parts = _written(sheet, "name_part") if column.kind == "name_part" else []
+    return column in parts[:MOST_NAME_PARTS] and (len(parts) == 1 or not _written(sheet, "name"))
+
+
+NAME_RULES: Table = (student_name, part_of_name)
+
+
+@rule(
+    "stands before the marks under an unknown header, and holds text that differs in {percent}% of rows",
+    "Nimi,Math / Aino,50 / Eero,61",
+)
+def varied_text(column: Field, sheet: Roles, *, percent: int = 80) -> bool:
+    if column.kind != "unknown" or not column.is_text or column.number_share or column.fill <= MOST:
+        return False
+    before = (field for field in sheet.open if field.index < column.index)
+    follows_marks = any(field.holds_marks and field.kind not in (*ID_KINDS, "group", "other") for field in before)
+    return not follows_marks and len(set(column.values)) >= percent / 100 * len(column.values)
+
+
+@rule("is the first varied text before the marks, and has a digit in each cell", "Tunnus,Math / a1,50 / b7,61")
+def varied_codes(column: Field, sheet: Roles) -> bool:
+    if sheet.used_as("id") or not varied_text(column, sheet):
+        return False
+    is_first = not any(varied_text(field, sheet) for field in sheet.open if field.index < column.index)
+    return is_first and all(any(map(str.isdigit, value)) for value in column.values)
+
+
+UNKNOWN_ID_RULES: Table = (varied_codes,)
+UNKNOWN_NAME_RULES: Table = (varied_text,)
+
+
+@rule("has a header for a class, year or school", "Class,Name,Math / A,Al,50 / B,Bo,61")
+def group_header(column: Field, sheet: Roles) -> bool:
+    return column.kind == "group" and not column.is_empty and not column.lists_subjects
+
+
+@rule(
+    "is called Grade, comes before the marks, and holds words or whole numbers up to {highest}",
+    "Name,Grade,Math / Al,7,50 / Bo,8,61",
+)
+def school_year(column: Field, sheet: Roles, *, highest: int = 13) -> bool:
+    if column.kind != "grade":
+        return False
+    marks = [field.index for field in sheet.fields if field.is_named_for_marks]
+    is_year = column.is_whole and column.highest <= highest
+    return column.index < min(marks, default=0) and (is_year or column.is_text)
+
+
+GROUP_RULES: Table = (group_header, school_year)

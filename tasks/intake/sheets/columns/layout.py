@@ -1,59 +1,57 @@
-"""Whether a sheet has a row per student (wide) or a row per student and subject (long)."""
+"""Rules for whether a sheet has a row per student (wide) or a row per student and subject (long)."""
 
-from typing import NamedTuple
+from functools import cached_property
 
-from tasks.intake.sheets.columns.fields import AMBIGUOUS, Field, field_named
+from tasks.intake.sheets.columns.fields import AMBIGUOUS, WORDS_SEEN, Field
+from tasks.intake.sheets.columns.flags import subjects_are_columns
 from tasks.intake.sheets.columns.identity import Identity
-from tasks.intake.sheets.columns.subjects import candidates
-from tasks.intake.sheets.refusal import Refusal, flag, shown
+from tasks.intake.sheets.columns.roles import Roles
+from tasks.intake.sheets.refusal import Refusal, shown
+from tasks.intake.sheets.rules import Rule, rule
 from tasks.intake.sheets.vocabulary import kind_of
-from tasks.options import SheetOptions
+from tasks.messages import Message, WayOut
+from tasks.readings.sheet import Layout, Verdict
+
+REPEATING = 0.7
+"""Students have several rows where there are no more students than this share of the rows."""
+ROWS_PER_VALUE = 1.5
+"""A column with fewer rows than this to a value tells rows apart by chance."""
 
 
-class Long(NamedTuple):
-    subject: Field
-    points: Field
+class Shape:
+    """What the layout is judged by: the columns that may hold marks and subjects, and whether students repeat."""
 
+    def __init__(self, sheet: Roles, identity: Identity) -> None:
+        self.sheet, self.identity, options = sheet, identity, sheet.options
+        points = sheet.named(options.points_column, "points_column") if options.points_column else None
+        taken = [points, *identity.labels, *(field for fields in identity.asked.values() for field in fields)]
+        self.free = [field for field in sheet.fields if field not in taken]
+        self.subject = sheet.named(options.subject_column, "subject_column") if options.subject_column else self._key()
+        self.marks = [points] if points else [f for f in sheet.open if f is not self.subject and not f.is_empty]
 
-def flagged_columns(fields: list[Field], options: SheetOptions) -> tuple[Field | None, Field | None]:
-    """Those of --subject-column and --points-column."""
-    subject, points = options.subject_column, options.points_column
-    if options.layout == "wide" and (subject or points):
-        raise Refusal("cannot be read with both --layout wide and the columns of a long sheet. Leave one out.")
-    return (
-        field_named(fields, subject, "subject-column") if subject else None,
-        field_named(fields, points, "points-column") if points else None,
-    )
+    def _key(self) -> Field | None:
+        """Of a code and a name for the subject, the name."""
+        keys = [field for field in self.free if field.kind == "subject_key" and field.values]
+        keys = keys or [f for f in self.free if _names_subjects(f) and (not self.identity.labels or self.splitter([f]))]
+        return min(keys, key=lambda field: (field.is_constant, not field.is_text), default=None)
 
+    @cached_property
+    def students(self) -> list[tuple[str, ...]]:
+        labels = self.identity.names or self.identity.labels
+        return list(zip(*(field.top.to_pylist() for field in (*labels, *self.identity.groups)), strict=True))
 
-def long_columns(fields: list[Field], identity: Identity, options: SheetOptions) -> Long | None:
-    """None for a wide sheet."""
-    subject, points = flagged_columns(fields, options)
-    if options.layout == "wide":
+    @cached_property
+    def students_repeat(self) -> bool:
+        return 0 < len(set(self.students)) <= REPEATING * len(self.students)
+
+    def splitter(self, fields: list[Field]) -> Field | None:
+        """A column that tells each student's several rows apart."""
+        for field in fields if self.students_repeat else ():
+            pairs = set(zip(self.students, field.top.to_pylist(), strict=True))
+            is_telling = len(pairs) == len(self.students) >= ROWS_PER_VALUE * len(set(field.values))
+            if is_telling and field.kind not in AMBIGUOUS:
+                return field
         return None
-    insisted = bool(options.layout or subject or points)
-    free = [field for field in fields if field not in (points, *identity.labels, *identity.asked.values())]
-    subject = subject or _subject_key(free, identity)
-    marks = [points] if points else [f for f in candidates(fields, identity) if f is not subject and not f.is_empty]
-    if not insisted:
-        _refuse_sideways(fields, identity, marks)
-        if not _seems_long(subject, marks, fields, identity, options):
-            return None
-    if not identity.labels:
-        other = next((field for field in free if field is not subject), fields[0])
-        raise _question(f"name the column of students, as in {flag('id-column', other.label)}")
-    if not subject or len(marks) != 1:
-        subject, points = subject or _splitter(free, identity) or fields[0], (marks or fields)[-1]
-        flags = f"{flag('subject-column', subject.label)} {flag('points-column', points.label)}"
-        raise _question(f"name the two columns, as in {flags}")
-    return Long(subject, marks[0])
-
-
-def _subject_key(fields: list[Field], identity: Identity) -> Field | None:
-    """Of a code and a name for the subject, the name."""
-    keys = [field for field in fields if field.kind == "subject_key" and field.values]
-    keys = keys or [f for f in fields if _names_subjects(f) and (not identity.labels or _splitter([f], identity))]
-    return min(keys, key=lambda field: (field.is_constant, not field.is_text), default=None)
 
 
 def _names_subjects(field: Field) -> bool:
@@ -63,61 +61,121 @@ def _names_subjects(field: Field) -> bool:
     return field.kind == "assessment" or (field.kind in ("unknown", "group") and field.lists_subjects)
 
 
-def _seems_long(
-    subject: Field | None, marks: list[Field], fields: list[Field], identity: Identity, options: SheetOptions
-) -> bool:
-    if options.subjects and {field.label for field in fields} >= set(options.subjects):
+@rule("flags say that it is long", "Name,Part,Score / Al,X,50 / Bo,Y,61", subject_column="Part")
+def long_by_flag(shape: Shape) -> bool:
+    options = shape.sheet.options
+    if options.layout == "wide" and (options.subject_column or options.points_column):
+        raise Refusal("it cannot be read with both --layout wide and the columns of a long sheet. Leave one out.")
+    return bool(options.layout == "long" or options.subject_column or options.points_column)
+
+
+@rule("flags say that each row is a student", "Name,Subject,Score / Al,Math,50 / Bo,Art,61", layout="wide")
+def wide_by_flag(shape: Shape) -> bool:
+    return shape.sheet.options.layout == "wide" or subjects_are_columns(shape.sheet)
+
+
+@rule(
+    "it is on its side: subjects run down the first column, and none along the header",
+    "Name,Al,Bo / Math,50,61 / Art,20,35",
+)
+def on_its_side(shape: Shape) -> bool:
+    if shape.sheet.options.layout == "transposed":
         return False
-    if not marks:
+    first, marks = shape.sheet.fields[0], shape.marks
+    is_down_the_side = (
+        len(marks) > 1 and first.is_distinct and first.lists("subject", "assessment", "total", "id", "name")
+    )
+    has_headers = any(field.is_named_for_marks and not field.title.isdecimal() for field in marks)
+    return is_down_the_side and not has_headers and shape.identity.labels in ([], [first])
+
+
+@rule("it has a column of subjects and one of marks", "Name,Subject,Score / Al,Math,50 / Al,Art,20 / Bo,Math,61")
+def subject_and_mark(shape: Shape) -> bool:
+    has_one_mark = len(shape.marks) == 1 and shape.marks[0].kind != "subject"
+    return has_one_mark and shape.subject is not None and not shape.subject.is_constant
+
+
+@rule("it names one subject in every row, beside one general mark", "Name,Subject,Score / Al,Math,50 / Bo,Math,61")
+def one_subject(shape: Shape) -> bool:
+    subject, labels = shape.subject, shape.identity.labels
+    if not subject or not subject.is_text or subject.fill < 1 or not labels or labels[0].repeats:
         return False
-    if subject:
-        one_for_all = len(marks) == 1 and marks[0].kind != "subject"
-        return (one_for_all and not subject.is_constant) or (_repeats(identity) and not subject.is_constant)
-    return len(marks) == 1 and marks[0].kind in AMBIGUOUS and bool(_splitter(fields, identity))
+    return len(shape.marks) == 1 and shape.marks[0].kind in AMBIGUOUS and kind_of(subject.values[0]) != "total"
 
 
-def _students(identity: Identity) -> list[tuple[str, ...]]:
-    labels = identity.names if identity.names else identity.labels
-    return list(zip(*(field.top.to_pylist() for field in (*labels, *identity.groups)), strict=True))
+@rule(
+    "it has a column of subjects, and students have several rows",
+    "Name,Subject,Quiz,Exam / Al,Math,5,50 / Al,Art,2,20 / Bo,Math,6,61 / Bo,Art,3,35",
+)
+def subject_and_repeats(shape: Shape) -> bool:
+    return bool(shape.marks and shape.subject and not shape.subject.is_constant and shape.students_repeat)
 
 
-def _repeats(identity: Identity) -> bool:
-    students = _students(identity)
-    return 0 < len(set(students)) <= 0.7 * len(students)
+@rule(
+    "it has one general mark, and a column that tells each student's rows apart",
+    "Name,Osa,Score / Al,X,50 / Al,Y,20 / Bo,X,61 / Bo,Y,35",
+)
+def mark_and_repeats(shape: Shape) -> bool:
+    has_one_mark = len(shape.marks) == 1 and shape.marks[0].kind in AMBIGUOUS
+    return has_one_mark and not shape.subject and bool(shape.splitter(shape.sheet.fields))
 
 
-def _splitter(fields: list[Field], identity: Identity) -> Field | None:
-    """A column that tells each student's several rows apart."""
-    students = _students(identity)
-    for field in fields if _repeats(identity) else ():
-        pairs = set(zip(students, field.top.to_pylist(), strict=True))
-        if len(pairs) == len(students) >= 1.5 * len(set(field.values)) and field.kind not in AMBIGUOUS:
-            return field
-    return None
+@rule("each row is a student, since nothing shows otherwise", "Name,Math / Al,50 / Bo,61")
+def row_per_student(shape: Shape) -> bool:
+    return True
 
 
-def repeating_column(fields: list[Field], identity: Identity, marks: list[Field]) -> Field | None:
+LAYOUTS: dict[Rule[[Shape], bool], Layout | None] = {
+    long_by_flag: "long",
+    wide_by_flag: "wide",
+    on_its_side: None,
+    subject_and_mark: "long",
+    one_subject: "long",
+    subject_and_repeats: "long",
+    mark_and_repeats: "long",
+    row_per_student: "wide",
+}
+AS_WIDE = WayOut("If each row is a student", {"layout": "wide"})
+
+
+def refusal_of_sideways(shape: Shape) -> Refusal:
+    return Refusal(
+        "it seems to have a row per subject ({first}) and a column per student.",
+        AS_WIDE,
+        WayOut("If each column is a student", {"layout": "transposed"}),
+        first=shown(shape.sheet.fields[0].values[0]),
+    )
+
+
+def long_columns(shape: Shape, verdict: Verdict) -> tuple[Field, Field]:
+    """Gives the column of subjects and that of points their roles."""
+    sheet, subject, marks = shape.sheet, shape.subject, shape.marks
+    wanted: dict[str, str] = {}
+    if not subject or len(marks) != 1:
+        subject = subject or shape.splitter(shape.free) or (shape.free or sheet.fields)[0]
+        likeliest = [field for field in marks if field.kind in AMBIGUOUS] or marks or sheet.fields
+        marks = likeliest[-1:]
+        wanted |= {"subject_column": subject.flag_name, "points_column": marks[0].flag_name}
+    if not shape.identity.labels:
+        student = next((field for field in shape.free if field not in (subject, *marks)), sheet.fields[0])
+        wanted |= {"id_column": student.flag_name}
+    if wanted:
+        ways = [AS_WIDE] * (not long_by_flag(shape)) + [WayOut("Name its columns", wanted)]
+        raise Refusal("it seems to have a row per student and subject, but its columns are not clear.", *ways)
+    reasons = {subject: Message("names each row's subject"), marks[0]: Message("holds each row's mark")}
+    for column, reason in reasons.items():
+        sheet.give(column, "subject", Verdict(verdict.rule, reason))
+    return subject, marks[0]
+
+
+def repeating_column(shape: Shape, marks: list[Field]) -> Field | None:
     """In a wide sheet, a column such as the term, for each value of which a student has a row."""
-    field = _splitter([field for field in fields if field not in (*marks, *identity.columns)], identity)
-    if field and (words := [word for word in field.values[:20] if kind_of(word) in ("derived", "total")]):
+    field = shape.splitter([field for field in shape.sheet.fields if field not in (*marks, *shape.identity.columns)])
+    if field and (words := [word for word in field.values[:WORDS_SEEN] if kind_of(word) in ("derived", "total")]):
         raise Refusal(
-            f"has rows of {shown(words[0])} among each student's marks, in column {shown(field.label)}. "
-            "Keep only the rows of marks, or leave the others out with --skip-rows"
+            "column {column} shows rows of {word} among each student's marks. Keep only the rows of marks.",
+            WayOut("Or leave the other lines out", {"skip_rows": None}),
+            column=shown(field.label),
+            word=shown(words[0]),
         )
     return field
-
-
-def _refuse_sideways(fields: list[Field], identity: Identity, marks: list[Field]) -> None:
-    first = fields[0]
-    is_down_the_side = len(marks) > 1 and first.is_distinct and first.lists_subjects
-    if is_down_the_side and not any(field.is_named_for_marks for field in marks) and identity.labels in ([], [first]):
-        raise Refusal(
-            f"seems to have a row per subject ({shown(first.values[0])}) and a column per student. Transpose it, "
-            "or, if its rows are students, add --layout wide"
-        )
-
-
-def _question(advice: str) -> Refusal:
-    return Refusal(
-        f"seems to have a row per student and subject. If each row is a student, add --layout wide. Otherwise {advice}"
-    )

@@ -1,13 +1,18 @@
-"""Which columns of a wide sheet are its subjects."""
+"""Chooses a wide sheet's subjects among the columns that remain, or asks which they are."""
 
+from collections import Counter
 from typing import NamedTuple
 
-from tasks.intake.sheets.columns import arithmetic
-from tasks.intake.sheets.columns.doubts import MOST_COMPARED, PROOF, marked, refuse_if_doubtful
-from tasks.intake.sheets.columns.fields import AMBIGUOUS, OPEN, Field
-from tasks.intake.sheets.columns.identity import Identity
-from tasks.intake.sheets.refusal import Refusal, list_flag, listed, shown
-from tasks.intake.sheets.vocabulary import folded, labels_row
+from tasks.intake.sheets.columns import doubts
+from tasks.intake.sheets.columns.arithmetic import MOST_COMPARED
+from tasks.intake.sheets.columns.fields import AMBIGUOUS, Field
+from tasks.intake.sheets.columns.flags import follow
+from tasks.intake.sheets.columns.roles import Roles, Table
+from tasks.intake.sheets.columns.set_aside import WORKED_OUT
+from tasks.intake.sheets.refusal import SCREENFUL, Refusal, listed, shown
+from tasks.intake.sheets.rules import rule
+from tasks.intake.sheets.vocabulary import labels_row
+from tasks.messages import Message, WayOut
 
 
 class Choice(NamedTuple):
@@ -16,94 +21,140 @@ class Choice(NamedTuple):
     """Columns that only their values showed to be worked out from others."""
 
 
-def candidates(fields: list[Field], identity: Identity) -> list[Field]:
-    free = [field for field in fields if field.kind in OPEN and field not in identity.columns]
-    found = [field for field in free if field.holds_marks and not _is_margin(field, fields)]
-    found = [field for field in found if field.kind != "unknown" or not _is_code(field, found)]
-    # Nobody writes marks before the name and more after it: those numbers are some code.
-    name = max((field.index for field in identity.names), default=-1)
-    if any(field.index > name for field in found):
-        found = [field for field in found if field.index > name or field.is_named_for_marks]
-    return found
+@rule("has a header for a school subject", "Name,Math / Al,50 / Bo,61")
+def school_subject(column: Field, sheet: Roles) -> bool:
+    return column.kind == "subject"
 
 
-def _is_code(field: Field, found: list[Field]) -> bool:
-    """A data frame's unnamed index, a telephone number, or a yes and no written as 1 and 0."""
-    if not field.values or not all(map(str.isdecimal, field.values)):
-        return False
-    if set(field.values) == {"0", "1"} and len(field.values) >= PROOF:
-        return any(other.kind == "subject" and other.highest >= 40 for other in found)
-    return (not field.title and not field.index and field.is_distinct) or min(map(len, field.values)) > 6
+@rule("has a header for a test or a piece of work", "Name,Quiz 1 / Al,5 / Bo,6")
+def piece_of_work(column: Field, sheet: Roles) -> bool:
+    return column.is_named_for_marks
 
 
-def _is_margin(field: Field, fields: list[Field]) -> bool:
-    """Scribbles, a key to the grades or a few statistics beside the table, with a blank column in between."""
-    left = fields[1 : field.index]
-    is_scribble = not any(other.title for other in fields[field.index :])
-    is_short = field.fill < 0.5 and (not field.is_named_for_marks or any(field.title == other.title for other in left))
-    if not is_scribble and not is_short:
-        return False
-    gap = max((other.index for other in left if not other.title and not other.values), default=0)
-    return any(other.kind in (*OPEN, "total") and other.number_share for other in fields[:gap])
+@rule("has a general header for a mark", "Name,Score / Al,50 / Bo,61")
+def general_mark(column: Field, sheet: Roles) -> bool:
+    return column.kind in AMBIGUOUS or column.ends_in_points
 
 
-def choose_subjects(fields: list[Field], identity: Identity) -> Choice:
-    found = candidates(fields, identity)
-    if all(field.is_empty for field in found):
-        return Choice([_lone_total(fields, identity)], [])
-    _refuse_side_by_side(found, fields, identity)
-    derived = []
-    for field in reversed(found[-MOST_COMPARED:]):
-        if _is_derived(field, marked(found, but=field)):
-            found.remove(field)
-            derived.append(field)
-    refuse_if_doubtful(found, fields, identity)
-    return Choice(found, derived)
+@rule("is part of the sheet's own total", "Name,Robotics,Pottery,Total / Al,50,20,70 / Bo,61,35,96")
+def part_of_total(column: Field, sheet: Roles) -> bool:
+    return column in sheet.in_own_totals
 
 
-def subjects_in_words(fields: list[Field], marks: list[Field], identity: Identity) -> list[Field]:
-    """Subjects and tests that hold letters or words, unless they only put a scored subject's marks another way."""
-    worded = (field for field in fields if field.is_text and field not in (*marks, *identity.columns))
-    return [
-        field
-        for field in worded
-        if (field.kind == "subject" or (field.is_named_for_marks and max(map(len, field.values)) <= 2))
-        and not any(folded(mark.label) in folded(field.title) for mark in marks)
-    ]
+@rule("holds numbers under a header that is not in the word lists", "Name,Robotics / Al,50 / Bo,61")
+def remaining_numbers(column: Field, sheet: Roles) -> bool:
+    return True
 
 
-def _refuse_side_by_side(found: list[Field], fields: list[Field], identity: Identity) -> None:
+SUBJECT_RULES: Table = (school_subject, piece_of_work, general_mark, part_of_total, remaining_numbers)
+
+
+def _numeric(sheet: Roles) -> list[Field]:
+    spare = (field for field, decision in sheet.decided.items() if not decision.used and decision.role != "group")
+    return sorted((field for field in spare if field.number_share), key=lambda field: field.index)
+
+
+@rule("is the only total or average, in a sheet with no other marks", "Name,Total / Al,70 / Bo,96")
+def lone_total(column: Field, sheet: Roles) -> bool:
+    numeric = _numeric(sheet)
+    is_average = numeric == [column] and column.kind == "derived" and labels_row(column.title, "summary")
+    return is_average or [field for field in numeric if field.kind == "total"] == [column]
+
+
+@rule("is not among those that a flag names", "Name,Math,Art / Al,50,20 / Bo,61,35", subjects="Art")
+def not_asked_for(column: Field, sheet: Roles) -> bool:
+    return True
+
+
+def choose_subjects(sheet: Roles, may_be_roster: bool) -> Choice:
+    if sheet.options.subjects:
+        follow(sheet, "subjects", "subject")
+        _number_twins(sheet.used_as("subject"))
+        return Choice(sheet.used_as("subject"), [])
+    if all(field.is_empty for field in sheet.open):
+        lone = sheet.choose((lone_total,), "subject", _numeric(sheet))
+        if not lone and not (may_be_roster and sheet.used_as("id", "name") and not sheet.open):
+            raise _no_marks(sheet)
+        return Choice([lone] if lone else [], [])
+    _refuse_second_table(sheet)
+    derived = sheet.peel(WORKED_OUT, "derived", [f for f in sheet.open[-MOST_COMPARED:] if sheet.others(f)])
+    found = list(sheet.open)
+    doubted = _doubted(sheet)
+    subjects = sheet.apply(SUBJECT_RULES, "subject", used=True)
+    if doubted:
+        raise _question(sheet, doubted, subjects or found)
+    _refuse_twins(subjects)
+    return Choice(subjects, derived)
+
+
+def _doubted(sheet: Roles) -> list[Field]:
+    aside = [f for f, decision in sheet.decided.items() if f.title and not decision.used and decision.role != "group"]
+    doubted = sheet.apply(doubts.MAY_BE_MARKS, "doubtful", aside, used=False)
+    found = list(sheet.open)
+    for column in reversed(found) if len(found) > 1 else ():
+        table = doubts.BY_HEADER
+        if (len(found) <= MOST_COMPARED or column is found[-1]) and column.kind != "item" and sheet.others(column):
+            table += doubts.BY_ARITHMETIC + (() if column.is_named_for_marks or column.is_empty else doubts.BY_VALUES)
+        doubted += sheet.apply(table, "doubtful", [column], used=False)
+    return sorted(doubted + sheet.apply(doubts.BY_COMPANY, "doubtful", used=False), key=lambda field: field.index)
+
+
+def _question(sheet: Roles, doubted: list[Field], subjects: list[Field]) -> Refusal:
+    """Where the sheet has known marks, the last way out scores nothing that is merely numeric."""
+    known = [field for field in subjects if sheet.decided[field].verdict.rule != remaining_numbers.name]
+    reasons = [sheet.decided[field].verdict.about(field.label).reason for field in doubted[:SCREENFUL]]
+    if untold := len(doubted) - len(reasons):
+        reasons.append(Message("and {count:,} more", count=untold))
+    ways = [WayOut("Score those under unknown headers too", subjects_flag(subjects))] * (0 < len(known) < len(subjects))
+    ways.append(WayOut("Name the subjects, adding any of these that count", subjects_flag(known or subjects)))
+    return Refusal("it does not show for certain which columns are subjects.", *ways, details=reasons)
+
+
+def subjects_flag(columns: list[Field]) -> dict[str, list[str]]:
+    return {"subjects": [field.flag_name for field in columns]}
+
+
+def _no_marks(sheet: Roles) -> Refusal:
+    if numeric := _numeric(sheet):
+        likeliest = [field for field in numeric if field.kind == "total"] or [f for f in numeric if f.kind == "derived"]
+        way_out = WayOut("Name the subjects", subjects_flag(likeliest or numeric))
+        return Refusal("it has numbers, but in no column that looks like a subject.", way_out)
+    ways = [WayOut("If it has more columns, name what parts them", {"delimiter": "space"})] * (len(sheet.fields) == 1)
+    return Refusal("it has no marks. Its columns are {titles}.", *ways, titles=listed(f.label for f in sheet.fields))
+
+
+def _refuse_second_table(sheet: Roles) -> None:
     """A name may be repeated for the reader's ease. One that differs heads a second table."""
-    for field in fields[found[0].index : found[-1].index]:
-        if any(
-            label.title and label.title == field.title and label.values != field.values for label in identity.labels
-        ):
+    labels = [label for label in sheet.used_as("id", "name") if label.has_twin]
+    for field in sheet.fields[sheet.open[0].index : sheet.open[-1].index]:
+        if any(label.title == field.title and label.values != field.values for label in labels):
             raise Refusal(
-                f"seems to hold a second table from column {field.index + 1}, which is another {shown(field.title)}. "
-                "Put all students in one table."
+                "a second table seems to start at column {number}, which is another {title}. Put all students in one.",
+                number=field.index + 1,
+                title=shown(field.title),
             )
 
 
-def _lone_total(fields: list[Field], identity: Identity) -> Field:
-    """Where a sheet gives nothing but each student's total or average, that is the mark."""
-    numeric = [field for field in fields if field.number_share and field not in identity.columns]
-    totals = [field for field in numeric if field.kind == "total"]
-    if len(totals) == 1:
-        return totals[0]
-    if len(numeric) == 1 and numeric[0].kind == "derived" and labels_row(numeric[0].title, "summary"):
-        return numeric[0]
-    if numeric:
-        example = list_flag("subjects", (field.label for field in totals or numeric))
-        raise Refusal(f"has numbers, but in no column that looks like a subject. Name the subjects, as in {example}")
-    hint = " If it has more columns, name what parts them, as in --delimiter space" if len(fields) == 1 else ""
-    raise Refusal(f"has no marks. Its columns are {listed(field.label for field in fields)}.{hint}")
+def _refuse_twins(subjects: list[Field]) -> None:
+    first: dict[str, Field] = {}
+    for field in subjects:
+        if (twin := first.setdefault(field.label, field)) is not field:
+            raise Refusal(
+                "columns {first} and {second} are both called {title}.",
+                WayOut("Score each of them, with a number after its name", subjects_flag(subjects)),
+                first=twin.index + 1,
+                second=field.index + 1,
+                title=shown(field.label),
+            )
 
 
-def _is_derived(field: Field, others: list[Field]) -> bool:
-    if field.is_named_for_marks or not others or len(set(field.values)) < PROOF:
-        return False
-    if parts := arithmetic.parts_of_sum(field, others, 0.9) or arithmetic.parts_of_mean(field, others):
-        return not parts[0].index < field.index < parts[-1].index
-    if field.kind in AMBIGUOUS:
-        return arithmetic.is_weighted_sum(field, others)
-    return arithmetic.is_ranking(field) and arithmetic.follows_order(field, others)
+def _number_twins(subjects: list[Field]) -> None:
+    """Results tell subjects apart by name: Quiz, Quiz 2."""
+    taken, seen = {field.label for field in subjects}, Counter[str]()
+    for field in subjects:
+        label = field.label
+        seen[label] += 1
+        while seen[label] > 1 and field.label in taken:
+            field.title = f"{label} {seen[label]}"
+            seen[label] += field.label in taken
+        taken.add(field.label)

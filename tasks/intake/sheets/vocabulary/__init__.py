@@ -32,6 +32,12 @@ Kind = Literal[
 ]
 """In order of precedence: 数学順位 is derived before it is a subject."""
 
+LANGUAGES = ("ja", "zh", "en", "zh_hant", "ko", "es", "pt", "fr", "de", "ru")
+LISTS = {"group": ("year", "class", "group")}
+"""The kinds whose words are in several lists."""
+LONGEST_HEADER = 200
+
+ACCENTED = re.compile("[\u00c0-\u024f]")
 BRACKETS = re.compile(r"[(\[【〔<]([^)\]】〕>]*)[)\]】〕>]")
 FULL_MARKS = re.compile(r"/ ?[\d.,]+\D{0,3}$| ?\d+[点分](満点)?$| out of \d+$| *\|\d+$")
 WIDE_LETTER = r"[\u3040-\u30ff\u3400-\u9fff]"
@@ -39,12 +45,17 @@ SPACE_IN_WIDE_TEXT = re.compile(f"(?<={WIDE_LETTER}) | (?={WIDE_LETTER})")
 
 
 @cache
-def _words(language: Language) -> dict[str, Any]:
+def _words(language: str) -> dict[str, Any]:
     return tomllib.loads((files(__name__) / f"{language}.toml").read_text(encoding="utf-8"))
 
 
-def _listed(table: str, name: str, languages: Iterable[Language] = get_args(Language)) -> list[str]:
-    return [word for language in languages for word in _words(language)[table].get(name, [])]
+def _listed(table: str, name: str, languages: Iterable[str] = LANGUAGES) -> list[str]:
+    return [word for language in languages for word in _words(language).get(table, {}).get(name, [])]
+
+
+@cache
+def _pattern(table: str, names: tuple[str, ...], languages: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(word for name in names for word in _listed(table, name, languages)) or "(?!)")
 
 
 def folded(text: str) -> str:
@@ -58,34 +69,63 @@ def absences() -> frozenset[str]:
     return frozenset(map(folded, _listed("cells", "absences")))
 
 
-@cache
-def _column_words(kind: Kind, language: Language) -> re.Pattern[str]:
-    return re.compile("|".join(_listed("columns", kind, [language])) or "(?!)")
+def _plain(header: str) -> str:
+    """As the lists spell it: Matrícula_Nº is matricula no."""
+    text = folded(re.sub(r"[_\-./・*]", " ", header)).removesuffix(":")
+    return ACCENTED.sub(lambda letter: unicodedata.normalize("NFD", letter[0])[0], text)
 
 
-def _kind(words: str, languages: Iterable[Language]) -> Kind:
-    words = folded(re.sub(r"[_\-./・*]", " ", words)).removesuffix(":")
-    fitting = [language for language in languages if language == "en" or not words.isascii()]
-    for kind in get_args(Kind):
-        if any(_column_words(kind, language).fullmatch(words) for language in fitting):
-            return kind  # type: ignore[no-any-return]
-    return "unknown"
+def _is_listed(words: str, table: str, names: tuple[str, ...], languages: tuple[str, ...] = LANGUAGES) -> bool:
+    """Only the lists in the script of the words are compiled."""
+    fitting = (language for language in languages if re.search(_words(language)["script"], words))
+    return any(_pattern(table, names, (language,)).fullmatch(words) for language in fitting)
+
+
+def _kind(header: str, languages: tuple[str, ...]) -> Kind:
+    words = _plain(header)
+    kinds: tuple[Kind, ...] = get_args(Kind)
+    return next((k for k in kinds if _is_listed(words, "columns", LISTS.get(k, (k,)), languages)), "unknown")
+
+
+def _bare(header: str) -> str:
+    """Without its brackets and full marks."""
+    return FULL_MARKS.sub("", BRACKETS.sub(" ", unicodedata.normalize("NFKC", header[:LONGEST_HEADER])).strip())
 
 
 @lru_cache(4096)
-def kind_of(header: str, languages: tuple[Language, ...] = get_args(Language)) -> Kind:
+def kind_of(header: str, languages: tuple[str, ...] = LANGUAGES) -> Kind:
     """Brackets hold full marks or a unit, which say nothing, or a word such as rank, which says all."""
-    text = unicodedata.normalize("NFKC", header[:200])
+    text = unicodedata.normalize("NFKC", header[:LONGEST_HEADER])
     asides = [aside for aside in BRACKETS.findall(text) if not re.search(r"\d|%", aside)]
     if any(_kind(aside, languages) in ("derived", "total") for aside in asides):
         return "derived"
-    bare = FULL_MARKS.sub("", BRACKETS.sub(" ", text).strip()) or " ".join(asides)
+    bare = _bare(text) or " ".join(asides)
     kind = _kind(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare), languages)
     kind = _kind(bare, languages) if kind == "unknown" else kind
-    is_out_of = kind == "unknown" and re.search(
-        r"\d ?(pts|points|marks|点|分)|(pts|points|満点|满分):? ?\d", text.lower()
-    )
-    return "assessment" if is_out_of else kind
+    if kind != "total" and asides and words_of("raw_mark").fullmatch(_plain(asides[-1])):
+        return "item"
+    return "assessment" if kind == "unknown" and words_of("out_of").search(text.lower()) else kind
+
+
+def words_of(name: str) -> re.Pattern[str]:
+    """One of the lists under [headers]."""
+    return _pattern("headers", (name,), LANGUAGES)
+
+
+def group_level(header: str) -> str:
+    """`year` or `class`, or nothing for another kind of group."""
+    words = _plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _bare(header)))
+    return next((level for level in ("year", "class") if _is_listed(words, "columns", (level,))), "")
+
+
+def is_one_best(header: str) -> bool:
+    return _is_listed(_plain(_bare(header)), "headers", ("one_is_best",))
+
+
+def stated_full_marks(header: str, form: Literal["in_words", "bare"]) -> str:
+    """The number in 数学(100点), or where the form is bare, in 数学(100)."""
+    found = words_of(f"full_marks_{form}").search(folded(header[:LONGEST_HEADER]))
+    return next(filter(None, found.groups())) if found else ""
 
 
 def language_of(headers: Iterable[str]) -> Language:
