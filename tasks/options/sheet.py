@@ -1,11 +1,16 @@
 """Overrides of what is otherwise worked out from a sheet. Empty means: work it out."""
 
 import codecs
+import json
+import re
+from contextlib import suppress
 
 from tasks.errors import BadInput
 from tasks.options.declare import Flag, OneOf, Options, names, text, whole_number, whole_numbers
 
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+EVERY_SUBJECT = ""
+"""The key of a bare number in --full-marks."""
 
 
 def _delimiter(value: str) -> str:
@@ -21,6 +26,18 @@ def _encoding(value: str) -> str:
     except LookupError:
         raise BadInput("{value!r} is unknown. Try utf-8, utf-16, cp932, euc-jp or gbk.", value=value) from None
     return value and codecs.lookup(value).name
+
+
+def _full_marks(value: str) -> dict[str, str]:
+    """Reads `100,音楽=50`, or the JSON that a mapping becomes."""
+    pairs = [(name.strip(), number.strip()) for name, _, number in (item.rpartition("=") for item in names(value))]
+    if value.startswith("{"):
+        with suppress(ValueError):
+            pairs = [(name, str(number)) for name, number in json.loads(value).items()]
+    are_numbers = all(re.fullmatch(r"\d{1,9}(\.\d{1,6})?", number) and float(number) for _, number in pairs)
+    if not are_numbers or len(dict(pairs)) < len(pairs):
+        raise BadInput("{value!r} does not give each subject one number above 0, as 100,Music=50 does.", value=value)
+    return dict(pairs)
 
 
 class SheetOptions(Options):
@@ -44,5 +61,7 @@ class SheetOptions(Options):
     subject_column = Flag("In a long sheet, the column that names the subject", text)
     points_column = Flag("In a long sheet, the column of points", text)
     absent = Flag("Further words that mean an absence: a,b,c", names)
+    provisional = Flag("The signs of a mark that is scored, but not ranked or averaged: (),*", names)
+    full_marks = Flag("What the subjects are out of, where the sheet does not say: 100,Music=50", _full_marks)
     skip_rows = Flag("Lines that are not students: 7,12", whole_numbers)
     keep_rows = Flag("Lines that are students, whatever they look like: 7,12", whole_numbers)

@@ -11,7 +11,7 @@ from tasks.errors import BadInput
 from tasks.intake.sheets import SheetReader
 from tasks.options import SheetOptions
 from tasks.readings import SheetReading
-from tasks.stats.schemas import ABSENT, POINT
+from tasks.stats.schemas import ABSENT, BLANK, POINT
 from tasks.storage import locate
 
 
@@ -42,7 +42,9 @@ class Read:
         return self.column("student_name")
 
     def facts(self, kind):
-        return [notice.facts for notice in self.reading.notes + self.reading.warnings if notice.kind == kind]
+        """Those of each note and warning of that kind, with its line and column where it has them."""
+        told = (message for message in self.reading.notes + self.reading.warnings if message.kind == kind)
+        return [message.to_json().get("place", {}) | message.facts for message in told]
 
     @property
     def lines_set_aside(self):
@@ -58,12 +60,12 @@ class Sheets:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
-    def read(self, content, map=map, **flags):
-        reader = SheetReader(locate(self.save(content)), SheetOptions.of(flags))
+    def read(self, content, map=map, is_part=False, **flags):
+        reader = SheetReader(locate(self.save(content)), SheetOptions.of(flags), is_part)
         self.batches = list(reader.batches(map, lambda done, total: None))
         students = [student for batch in self.batches for student in batch.students.to_pylist()]
         rows = [row for batch in self.batches for row in batch.points.tolist()]
-        exact = [[None if mark == ABSENT else Decimal(mark) / POINT for mark in row] for row in rows]
+        exact = [[None if mark in (ABSENT, BLANK) else Decimal(mark) / POINT for mark in row] for row in rows]
         assert len(students) == len(rows) == reader.reading.students
         return Read(reader.reading, students, exact)
 
@@ -83,7 +85,7 @@ class Sheets:
     def as_advised(self, content, *words):
         """Reads a refused sheet again, with the flags that the message ends in."""
         advice = self.refused(content, *words).splitlines()[-1]
-        pasted = shlex.split(advice[advice.rindex(" as in " if " as in " in advice else " add ") :])
+        pasted = shlex.split(advice[advice.index("--", advice.rfind(" as in ") + 1) :])
         flags = {word[2:].replace("-", "_"): pasted[at + 1] for at, word in enumerate(pasted) if word[:2] == "--"}
         return self.read(content, **flags)
 

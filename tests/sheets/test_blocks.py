@@ -15,7 +15,7 @@ from tasks.intake.sheets.files.records import Records, plain_rows
 from tasks.intake.sheets.grid import Rows
 from tasks.intake.sheets.marks import Notation
 from tasks.intake.sheets.rows import wide
-from tasks.intake.sheets.rows.repeats import hashed
+from tasks.intake.sheets.rows.repeated_ids import hashed
 
 GOOD = 'id,name,math\n1,"上\n\n9,x,9",50\n2,"B""o",欠\n\n# "c\n2,Cy,850\n4,Ċਊ,7.5\n5,Di,9\n,Average,1\n'.replace(
     "\n", "\r\n"
@@ -119,10 +119,10 @@ def test_a_sheet_larger_than_its_sample(sheets, small_blocks):
     assert (read.points, read.lines_set_aside) == (marks, [6002])
     assert max(batch.points.size for batch in sheets.batches) == 500
     assert [notice.facts for notice in read.reading.warnings] == [
-        {"id": "s5", "lines": "7, 5002"},
-        {"line": "4002", "column": "math", "value": "850"},
+        {"value": "850"},
+        {"id": "s5", "lines": [7, 5002]},
     ]
-    sheets.refused(content.replace("s3000,52,0,", "s3000,52,0,77"), "line 3002, column 'Misc'", "--subjects")
+    sheets.refused(content.replace("s3000,52,0,", "s3000,52,0,77"), "line 3002, column Misc", "--subjects")
     sheets.refused(content.encode().replace(b"s3000", b"\xe9"), "line 3002", "--encoding")
 
 

@@ -37,7 +37,7 @@ def test_one_id_with_two_names_is_an_error(sheets):
 
 
 def test_a_mark_needs_a_subject(sheets):
-    sheets.refused(LONG + "c,Cy,,41\n", "line 7, column 'subject'")
+    sheets.refused(LONG + "c,Cy,,41\n", "line 7, column subject")
 
 
 @pytest.mark.parametrize("header", ["No.", "id"])
@@ -64,7 +64,7 @@ def test_subjects_picks_among_the_rows(sheets):
 def test_outliers_are_judged_within_their_subject(sheets):
     rows = "".join(f"s{n},math,{900 if n == 5 else 50 + n}\ns{n},TOEIC,{800 + n}\n" for n in range(12))
     assert sheets.read("id,subject,score\n" + rows).facts("outlier") == [
-        {"line": "12", "column": "math", "value": "900"}
+        {"line": 12, "column": "score", "value": "900"}
     ]
 
 

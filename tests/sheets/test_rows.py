@@ -14,7 +14,7 @@ POINTS = [[62, 85], [71, 40], [48, 90]]
         (NUMBERED, "1組平均,,60.3,71.7\n"),
         (NUMBERED, "4,平均,60.3,71.7\n"),
         (NUMBERED, ",,60.3,71.7\n,,181,215\n"),
-        (NUMBERED, "Moyenne,,60.3,71.7\n"),
+        (NUMBERED, "Keskiarvo,,60.3,71.7\n"),
         (NUMBERED, ",標準偏差,#DIV/0!,±3\n"),
         (NUMBERED, "例,山田,80,80\n"),
         (NUMBERED, "※欠は欠席\n担任 山田\n"),
@@ -62,8 +62,8 @@ def test_students_are_never_taken_for_footers(sheets, sheet, row):
         (NAMED, "Max,100,100"),
         (NAMED, "Date,55,60"),
         (NAMED, "N,3,3"),
-        (NAMED, "Moyenne,60.33,71.67"),
-        (NAMED, "Summe,181,215"),
+        (NAMED, "Keskiarvo,60.33,71.67"),
+        (NAMED, "Yhteensä,181,215"),
     ],
 )
 def test_a_doubtful_row_is_asked_about(sheets, sheet, rows):
@@ -96,12 +96,12 @@ def test_marks_out_of_one_are_not_taken_for_their_average(sheets):
 
 
 def test_max_with_the_top_marks_amid_the_students_is_asked_about(sheets):
-    sheets.refused(NAMED + "Max,71,90\nEd,30,35\nFay,9,80\n", "line 5 ('Max')", "--keep-rows 5")
+    sheets.refused(NAMED + "Max,71,90\nEd,30,35\nFay,9,80\n", "line 5: 'Max'", "--keep-rows 5")
 
 
 def test_several_rows_for_each_student(sheets):
     content = "名前,種別,国語,数学\n佐藤,前期,50,60\n佐藤,後期,2,1\n鈴木,前期,70,40\n鈴木,後期,1,2\n"
-    assert sheets.read(content).facts("several_rows") == [{"column": "種別"}]
+    assert [warning.ways_out[0].flags for warning in sheets.read(content).reading.warnings] == [{"cohort_by": "種別"}]
     assert sheets.read(content, cohort_by="種別").reading.warnings == []
     sheets.refused(content.replace("後期", "順位"), "順位", "--skip-rows")
 
@@ -142,29 +142,31 @@ def test_skip_rows_leaves_out_a_student_and_its_bad_cells(sheets):
 
 def test_a_repeated_id(sheets):
     read = sheets.read(NUMBERED + "2,田中,50,50\n")
-    assert (read.facts("repeated_id"), read.reading.ids) == ([{"id": "2", "lines": "3, 5"}], "key")
+    assert (read.facts("repeated_id"), read.reading.ids) == ([{"line": 5, "id": "2", "lines": [3, 5]}], "key")
 
 
 def test_roll_numbers_start_again_in_each_class(sheets):
     content = "組,出席番号,国語\nA,1,50\nA,2,60\nB,1,70\nB,2,45\n"
     read = sheets.read(content)
     assert (read.reading.warnings, read.reading.ids) == ([], "counter")
-    assert sheets.read(content + "B,2,33\n").facts("repeated_id") == [{"id": "2", "lines": "5, 6"}]
+    assert sheets.read(content + "B,2,33\n").facts("repeated_id") == [{"line": 6, "id": "2", "lines": [5, 6]}]
 
 
 def test_one_id_in_two_classes_is_a_slip(sheets):
     rows = "".join(f"{'AB'[n % 2]},s{n},{n * 7 % 31}\n" for n in range(30))
-    assert sheets.read(f"class,id,math\n{rows}A,s1,5\n").facts("repeated_id") == [{"id": "s1", "lines": "3, 32"}]
+    assert sheets.read(f"class,id,math\n{rows}A,s1,5\n").facts("repeated_id") == [
+        {"line": 32, "id": "s1", "lines": [3, 32]}
+    ]
 
 
 def test_a_total_that_disagrees(sheets):
     read = sheets.read("id,math,art,total\na,10,20.5,30.5\nb,30,,30\nc,40,15,65\n")
-    assert read.facts("total_disagrees") == [{"line": "4", "column": "total", "stated": "65", "computed": "55"}]
+    assert read.facts("total_disagrees") == [{"line": 4, "column": "total", "stated": "65", "computed": "55"}]
 
 
 def test_subtotals_are_held_against_their_own_parts(sheets):
     read = sheets.read("id,国語,数学,2科計,理科,合計\na,10,20,30,5,35\nb,30,11,41,9,50\nc,40,15,54,2,57\n")
-    assert [(facts["line"], facts["column"]) for facts in read.facts("total_disagrees")] == [("4", "2科計")]
+    assert [(facts["line"], facts["column"]) for facts in read.facts("total_disagrees")] == [(4, "2科計")]
 
 
 @pytest.mark.parametrize(
@@ -173,9 +175,9 @@ def test_subtotals_are_held_against_their_own_parts(sheets):
 )
 def test_marks_far_from_the_rest(sheets, marks, far):
     read = sheets.read("id,math\n" + "".join(f"s{n},{mark}\n" for n, mark in enumerate(marks)))
-    assert read.facts("outlier") == [{"line": "3", "column": "math", "value": value} for value in far]
+    assert read.facts("outlier") == [{"line": 3, "column": "math", "value": value} for value in far]
 
 
 def test_warnings_are_kept_to_a_screenful(sheets):
     read = sheets.read("id,math\n" + "".join(f"s{n // 2},{n}\n" for n in range(50)))
-    assert (len(read.facts("repeated_id")), read.facts("more")) == (10, [{"count": "15"}])
+    assert (len(read.facts("repeated_id")), read.facts("more")) == (10, [{"count": 15}])

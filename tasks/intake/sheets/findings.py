@@ -1,35 +1,35 @@
-"""What a reading has to tell: errors that stop it, warnings and notes. Each is kept to a screenful."""
+"""What the reading of the rows has to tell: problems that stop it, warnings and notes. Each is kept to a screenful."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from tasks.intake.sheets.refusal import SCREENFUL, Refusal, list_flag, shown
-from tasks.options import SheetOptions
-from tasks.readings import Notice
+from tasks.intake.sheets.refusal import SCREENFUL, Refusal
+from tasks.messages import Message, WayOut
+from tasks.options.sheet import SheetOptions
+from tasks.readings.sheet import RowAside
 
-NOTICES_PER_KIND = 10
-WORDING = {
-    "row_set_aside": "line {line} ({label}) is not a student, and is set aside",
-    "subject_set_aside": "the rows for {subject} are worked out from others, and are set aside",
-    "ids_per_class": "{column} repeats from class to class, so it does not identify a student across sheets",
-    "several_rows": "students have a row for each {column}, and each row is scored as a student; see --cohort-by",
-    "repeated_id": "id {id} is on more than one line: {lines}",
-    "total_disagrees": "line {line}, column {column}: the sheet says {stated}, but the subjects add up to {computed}",
-    "outlier": "line {line}, column {column}: {value} is far from the other marks",
-    "nobody_sat": "nobody has a mark in {column}",
-    "subject_in_words": "{column} holds text such as {value} and no marks, so it is not scored",
-    "no_group": "line {line} has nothing in column {column}, so it is ranked with the other blanks",
-    "blanks_as_absences": "{count} blank cells were taken as absences; in this format, errors look blank too",
-    "more": "and {count} more",
-}
-NOTES = ("row_set_aside", "subject_set_aside", "ids_per_class")
+WARNINGS_PER_KIND = 10
+ROWS_ASIDE_KEPT = 1000
+LONGEST_CELL_SHOWN = 60
+
+
+class Addition(NamedTuple):
+    """A way out that adds an item to a flag's list. Those of several problems become one."""
+
+    label: Message
+    flag: str
+    item: object
+
+
+Remedy = Addition | WayOut | Message
+"""A Message is advice that no flag can follow."""
 
 
 class Problem(NamedTuple):
-    line: int
-    column: int
-    text: str
-    remedy: str
+    cause: Message
+    """With its place."""
+    remedies: tuple[Remedy, ...]
 
 
 class Findings:
@@ -37,60 +37,80 @@ class Findings:
         self._options = options
         self._problems: list[Problem] = []
         self._problem_count = 0
-        self._notices: dict[str, list[Notice]] = defaultdict(list)
-        self._counts: Counter[str] = Counter()
+        self._warnings, self._notes = FirstOfEachKind(), FirstOfEachKind()
+        self.rows_aside: list[RowAside] = []
 
     @property
     def has_problems(self) -> bool:
         return bool(self._problems)
 
-    def report(self, first: list[Problem], count: int) -> None:
-        """`first` are the earliest of `count` problems."""
-        self._problems = sorted(self._problems + first)[:SCREENFUL]
-        self._problem_count += count
+    def report(self, *problems: Problem, of: int = 0) -> None:
+        """`of` counts all that were found, where these are only the earliest."""
+        self._problems = sorted([*self._problems, *problems], key=lambda problem: problem.cause.place.line)[:SCREENFUL]
+        self._problem_count += of or len(problems)
 
-    def doubt_row(self, line: int, label: str, reason: str) -> None:
-        self.report([Problem(line, -1, f"line {line} ({shown(label)}) {reason}", "")], 1)
+    def warn(self, *warnings: Message, of: int = 0) -> None:
+        self._warnings.add(warnings, of)
 
-    def set_aside(self, line: int, label: str) -> None:
-        self.notice("row_set_aside", line=line, label=label)
+    def note(self, note: Message) -> None:
+        self._notes.add([note], 0)
 
-    def notice(self, kind: str, **facts: object) -> None:
-        self._counts[kind] += 1
-        if len(self._notices[kind]) < NOTICES_PER_KIND:
-            self._notices[kind].append(_notice(kind, facts))
+    def set_aside(self, row: RowAside) -> None:
+        if len(self.rows_aside) < ROWS_ASIDE_KEPT:
+            self.rows_aside.append(row)
 
-    def count_more(self, kind: str, count: int) -> None:
-        """For those that a check finds beyond the ones that it spells out."""
-        self._counts[kind] += max(count, 0)
+    def warnings(self) -> list[Message]:
+        return self._warnings.messages()
 
-    def notices(self, warnings: bool) -> list[Notice]:
-        told = []
-        for kind in (kind for kind in WORDING if (kind not in NOTES) == warnings):
-            untold = self._counts[kind] - len(self._notices[kind])
-            told += self._notices[kind] + [_notice("more", {"count": untold})] * (untold > 0)
-        return told
+    def notes(self) -> list[Message]:
+        return self._notes.messages()
+
+    def ways_out(self, remedies: Sequence[Remedy]) -> list[WayOut]:
+        """A list keeps what the user gave before, since the flag that is pasted replaces it."""
+        lists: dict[tuple[Message, str], dict[object, None]] = {}
+        for label, flag, item in (remedy for remedy in remedies if isinstance(remedy, Addition)):
+            lists.setdefault((label, flag), dict.fromkeys(getattr(self._options, flag)))[item] = None
+        whole = dict.fromkeys(remedy for remedy in remedies if isinstance(remedy, WayOut))
+        return [*(WayOut(label, {flag: list(items)}) for (label, flag), items in lists.items()), *whole]
 
     def refuse_if_any(self) -> None:
         if not self._problems:
             return
-        lines = [problem.text for problem in self._problems]
-        if untold := self._problem_count - len(lines):
-            lines.append(f"and {untold:,} more")
-        remedies = [*dict.fromkeys(problem.remedy for problem in self._problems if problem.remedy)][:3]
-        if doubted := [problem.line for problem in self._problems if not problem.remedy]:
-            keep = list_flag("keep-rows", sorted({*self._options.keep_rows, *doubted}))
-            skip = list_flag("skip-rows", sorted({*self._options.skip_rows, *doubted}))
-            remedies.append(f"For a student, add {keep}\nFor any other row, add {skip}")
-        heading = [] if len(lines) == 1 else [f"cannot be read in {self._problem_count:,} places:"]
-        raise Refusal("\n".join(["\n  ".join(heading + lines), *remedies]))
+        causes = [problem.cause for problem in self._problems]
+        remedies = [remedy for problem in self._problems for remedy in problem.remedies]
+        advice = dict.fromkeys(remedy for remedy in remedies if isinstance(remedy, Message))
+        details, ways_out = [*causes, *_more(self._problem_count - len(causes)), *advice], self.ways_out(remedies)
+        if self._problem_count == 1:
+            raise Refusal("it cannot be read in one place:", *ways_out, details=details)
+        raise Refusal("it cannot be read in {count:,} places:", *ways_out, details=details, count=self._problem_count)
 
 
-def _notice(kind: str, facts: dict[str, object]) -> Notice:
-    texts = {name: _one_line(str(fact)) for name, fact in facts.items()}
-    return Notice(kind, WORDING[kind].format_map(texts), texts)
+class FirstOfEachKind:
+    """The first few messages of each kind, and a count of the rest."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, list[Message]] = defaultdict(list)
+        self._counts: Counter[str] = Counter()
+
+    def add(self, messages: Sequence[Message], of: int) -> None:
+        for message in messages:
+            self._counts[message.kind] += 1
+            if len(self._first[message.kind]) < WARNINGS_PER_KIND:
+                self._first[message.kind].append(message)
+        if of:
+            self._counts[messages[0].kind] += of - len(messages)
+
+    def messages(self) -> list[Message]:
+        """The kinds come in the order of their first lines, which no size of block changes."""
+        kinds = sorted(self._first.items(), key=lambda kind: (kind[1][0].place.line, kind[0]))
+        return [message for kind, first in kinds for message in (*first, *_more(self._counts[kind] - len(first)))]
 
 
-def _one_line(text: str) -> str:
-    printable = "".join(letter if letter.isprintable() else " " for letter in text[:81])
-    return printable if len(printable) <= 80 else printable[:77] + "..."
+def _more(count: int) -> list[Message]:
+    return [Message("and {count:,} more", kind="more", count=count)] if count else []
+
+
+def clipped(cell: str) -> str:
+    """A cell in a message: short, and on one line."""
+    text = "".join(letter if letter.isprintable() else " " for letter in cell[: LONGEST_CELL_SHOWN + 1])
+    return text if len(text) <= LONGEST_CELL_SHOWN else text[: LONGEST_CELL_SHOWN - 3] + "..."

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache, partial
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -13,10 +14,11 @@ import pyarrow.compute as pc
 
 from tasks.intake.sheets.grid import Mask, as_mask, matches, trimmed
 from tasks.intake.sheets.vocabulary import absences, folded
-from tasks.stats.schemas import ABSENT, MAX_POINTS, POINT, Integers
+from tasks.options.sheet import SheetOptions
+from tasks.stats.schemas import ABSENT, BLANK, MAX_POINTS, POINT, Integers
 
-BAD = ABSENT + 1
-"""Neither a mark nor an absence. Every mark is greater."""
+BAD = BLANK + 1
+"""Neither a mark, an absence nor a blank. Every mark is greater."""
 UNSAVED = "#UNSAVED!"
 """Stands for a formula with no saved value."""
 ERROR = r"#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!|UNSAVED!)|Err:\d+"
@@ -24,6 +26,8 @@ NUMBER = re.compile(
     r"([+-]?(?:[0-9][0-9.,]*|[.,][0-9]+)(?:e[+-][0-9]{1,2})?) ?(?:(%|(?<= )/ [0-9.]+)|点|分|pts?|points?|marks?)?"
 )
 INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+BRACKETS = ("()", "[]", "{}", "<>", "【】", "〔〕", "〈〉")
+MILLIONTH = Decimal(1) / POINT
 REMEMBERED = 1 << 14
 FEW = 300
 """Up to this many distinct cells are quicker to read one by one."""
@@ -38,10 +42,29 @@ class Notation:
     """What follows every mark in the column: % or / 10. Marks on different scales do not compare."""
     absent: frozenset[str] = frozenset()
     """The user's own words for an absence, folded."""
+    provisional: tuple[str, ...] = ()
+    """The signs of a provisional mark, folded: brackets around it, or anything else before or after it."""
+
+    @classmethod
+    def of(cls, options: SheetOptions) -> Self:
+        """As far as the flags give it."""
+        return cls(
+            thousands=bool(options.decimal),
+            absent=frozenset(map(folded, options.absent)),
+            provisional=tuple(map(folded, options.provisional)),
+        )
 
     def read(self, cell: str) -> int:
-        """Millionths of a point, ABSENT or BAD."""
+        """Millionths of a point, ABSENT, BLANK or BAD."""
         return _remembering(self)(cell)
+
+    def are_provisional(self, cells: pa.Array) -> Mask:
+        encoded = pc.dictionary_encode(cells)
+        signed = [self._is_provisional(cell) for cell in encoded.dictionary.to_pylist()]
+        return np.array(signed, bool).take(encoded.indices.to_numpy())
+
+    def _is_provisional(self, cell: str) -> bool:
+        return self.read(cell) > BAD and _without_sign(text := _normal(cell), self.provisional) != text
 
     def read_all(self, cells: pa.Array) -> Integers:
         """The same for a column. Marks repeat, so each distinct cell is read once."""
@@ -72,16 +95,35 @@ def _remembering(notation: Notation) -> Callable[[str], int]:
 
 def _read(notation: Notation, cell: str) -> int:
     text = _normal(cell)
-    if not text or text in absences() or text in notation.absent:
+    if not text:
+        return BLANK
+    if text in absences() or text in notation.absent:
         return ABSENT
-    found = NUMBER.fullmatch(text.replace("−", "-"))
+    found = NUMBER.fullmatch(_without_sign(text, notation.provisional).replace("−", "-"))
     if not found or (found[2] or "") != notation.scale or len(text) > 60:
         return BAD
     digits = _without_thousands(found[1], notation)
     if digits.count(notation.decimal) > 1 or _other_mark(notation) in digits:
         return BAD
     number = Decimal(digits.replace(",", "."))
-    return int(number.quantize(Decimal(1) / POINT, ROUND_HALF_UP) * POINT) if abs(number) < MAX_POINTS - 1 else BAD
+    return int(number.quantize(MILLIONTH, ROUND_HALF_UP) * POINT) if abs(number) < MAX_POINTS - MILLIONTH / 2 else BAD
+
+
+def _without_sign(text: str, signs: Iterable[str]) -> str:
+    for sign in signs:
+        if sign in BRACKETS:
+            bare = text[1:-1] if text[0] + text[-1] == sign else text
+        else:
+            bare = text.removesuffix(sign) if text.endswith(sign) else text.removeprefix(sign)
+        if bare != text:
+            return bare.strip()
+    return text
+
+
+def provisional_sign(cell: str) -> str:
+    """What would have to be given to --provisional for the cell to be a mark, if that is a usual sign."""
+    text = _normal(cell)
+    return next((sign for sign in (*BRACKETS, "*", "※") if looks_numeric(_without_sign(text, [sign]))), "")
 
 
 def _normal(cell: str) -> str:

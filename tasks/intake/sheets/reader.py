@@ -1,4 +1,4 @@
-"""From a file to batches of marks: plan from the top of the sheet, read its blocks, sift their rows."""
+"""From a file to batches of marks: plan from the top of the sheet, parse its blocks, keep the students' rows."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -11,16 +11,19 @@ from tasks.intake.sheets.findings import Findings
 from tasks.intake.sheets.grid import Grid
 from tasks.intake.sheets.marks import BAD
 from tasks.intake.sheets.refusal import Refusal
-from tasks.intake.sheets.rows.bad_cells import first_problems
-from tasks.intake.sheets.rows.blocks import Block, read_block
+from tasks.intake.sheets.rows.bad_cells import report_bad_cells
 from tasks.intake.sheets.rows.checks import check_groups
+from tasks.intake.sheets.rows.full_marks import StatedScales
 from tasks.intake.sheets.rows.long import LongSheet
-from tasks.intake.sheets.rows.strays import Sieve
+from tasks.intake.sheets.rows.outliers import check_spreads
+from tasks.intake.sheets.rows.parsing import ParsedRows, parse_rows
+from tasks.intake.sheets.rows.student_filter import StudentFilter
 from tasks.intake.sheets.rows.wide import WideSheet
 from tasks.intake.sheets.vocabulary import language_of
-from tasks.options import SheetOptions
-from tasks.readings import SheetReading
-from tasks.stats.schemas import Marks
+from tasks.messages import Message
+from tasks.options.sheet import SheetOptions
+from tasks.readings.sheet import SheetReading
+from tasks.stats.schemas import POINT, Marks
 from tasks.storage import Location
 
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -30,64 +33,79 @@ class SheetReader:
     reading: SheetReading
     """There once the batches are exhausted."""
 
-    def __init__(self, source: Location, options: SheetOptions) -> None:
-        self._source, self._options = source, options
+    def __init__(
+        self, source: Location, options: SheetOptions, is_part: bool = False, grid: Grid | None = None
+    ) -> None:
+        """One part of an exam may be a roster, and may lack a subject that --full-marks names.
+
+        `grid` holds the source's cells, for a caller that has opened it already.
+        """
+        self._source, self._options, self._is_part, self._grid = source, options, is_part, grid
+        self._findings = Findings(options)
 
     def batches(self, map: BlockMap, progress: Progress) -> Iterator[Marks]:
         """One or more, in the sheet's order. They count only if no BadInput follows them."""
+        plan = None
         try:
-            yield from self._batches(map, progress)
-        except Refusal as refusal:
-            joint = ", " if str(refusal).startswith(("line ", "columns ", "worksheet ")) else " "
-            raise BadInput(f"{self._source}{joint}{refusal}") from None
+            grid = self._grid or self._open()
+            plan = make_plan(grid, self._options, may_be_roster=self._is_part)
+            yield from self._batches(grid, plan, map, progress)
+        except BadInput as refusal:
+            refusal.message = refusal.message.at(file=str(self._source))
+            refusal.args = (refusal.message,)
+            if plan and isinstance(refusal, Refusal):
+                refusal.columns, refusal.verdicts = plan.columns, plan.verdicts
+            raise
 
-    def _batches(self, map: BlockMap, progress: Progress) -> Iterator[Marks]:
-        grid = self._grid()
-        plan, findings = make_plan(grid, self._options), Findings(self._options)
-        sheet = LongSheet(plan, self._options, findings) if plan.subject_key else WideSheet(plan, findings)
-        scanned = grid.scan(plan.body, partial(read_block, plan), map, progress)
-        yield from sheet.batches(self._sifted((block.moved(lines) for lines, block in scanned), plan, findings))
-        self.reading = SheetReading(
-            form=grid.form,
-            layout=sheet.layout,
-            header_line=plan.header.line,
-            language=language_of([*plan.header.titles, *sheet.subjects]),
-            columns=plan.columns(),
-            subjects=sheet.subjects,
-            students=sheet.students,
-            ids=sheet.ids,
-            notes=grid.notes + findings.notices(warnings=False),
-            warnings=findings.notices(warnings=True),
-        )
-
-    def _grid(self) -> Grid:
+    def _open(self) -> Grid:
         stat = self._source.stat()
         if not stat or stat.is_folder or not stat.size:
-            raise Refusal("is a folder, not a sheet." if stat and stat.is_folder else "is empty.")
+            raise Refusal("it is a folder, not a sheet." if stat and stat.is_folder else "it is empty.")
         if self._source.read_range(0, 4) in WORKBOOK_STARTS:
             from tasks.intake.sheets.files.workbook import WorkbookGrid
 
             return WorkbookGrid(self._source, stat.size, self._options)
         return TextGrid(self._source, stat.size, self._options)
 
-    def _sifted(self, blocks: Iterable[Block], plan: Plan, findings: Findings) -> Iterator[Block]:
+    def _batches(self, grid: Grid, plan: Plan, map: BlockMap, progress: Progress) -> Iterator[Marks]:
+        options, findings = self._options, self._findings
+        scales = StatedScales(plan, options, findings)
+        sheet = LongSheet(plan, options, findings) if plan.subject_key else WideSheet(plan, findings)
+        parsed = grid.scan(plan.body, partial(parse_rows, plan), map, progress)
+        yield from sheet.batches(self._students((block.moved(lines) for lines, block in parsed), plan, scales))
+        subjects = list(sheet.spreads)
+        full_marks = scales.full_marks(subjects, self._is_part)
+        check_spreads(sheet.spreads, full_marks, findings, plan.marks[0].label if plan.subject_key else "")
+        self.reading = SheetReading(
+            form=grid.form,
+            layout=sheet.layout,
+            header_line=plan.header.line,
+            language=language_of([*plan.header.titles, *subjects]),
+            columns=plan.columns,
+            subjects=subjects,
+            students=sheet.students,
+            ids=sheet.ids,
+            notes=[*(Message(note.text, kind=note.kind) for note in grid.notes), *plan.notes, *findings.notes()],
+            warnings=[*plan.warnings, *findings.warnings()],
+            verdicts=plan.verdicts,
+            rows_aside=findings.rows_aside,
+            full_marks={subject: full / POINT for subject, full in full_marks.items()},
+            weights=scales.weights,
+        )
+
+    def _students(self, blocks: Iterable[ParsedRows], plan: Plan, scales: StatedScales) -> Iterator[ParsedRows]:
         """The students' rows. After a bad cell it reads on, only to report the others with it."""
-        sieve = Sieve(plan, self._options, findings)
-        for row in plan.header.passed_over:
-            findings.set_aside(row.line, next(filter(None, row.cells)))
-        blanks, has_marks = 0, False
+        findings, has_students = self._findings, False
+        rows = StudentFilter(plan, self._options, findings, scales)
         for block in blocks:
-            students = block.where(sieve.students(block))
+            students = block.where(rows.students(block))
             for cells in students.bad:
-                findings.report(first_problems(cells, plan, self._options), len(cells.lines))
+                report_bad_cells(cells, plan, findings)
             if len(students) and not findings.has_problems:
                 check_groups(students, plan, findings)
-                blanks += students.blanks.sum()
-                has_marks = has_marks or students.points.max() > BAD
+                has_students = has_students or not plan.marks or students.points.max() > BAD
                 yield students
-        sieve.finish()
+        rows.finish()
         findings.refuse_if_any()
-        if not has_marks:
-            raise Refusal("has no student with a mark.")
-        if blanks:
-            findings.notice("blanks_as_absences", count=blanks)
+        if not has_students:
+            raise Refusal("it has no student with a mark.")

@@ -74,7 +74,7 @@ def one_is_best(outcome: Outcome, *, worst: int = 6) -> list[Message]:
 
     columns = listed(field.label for field in outcome.marks if is_reversed(field))
     template = Message(
-        "1 seems to be best in {columns}. A high mark is scored as a good one, so check that the ranks are not reversed",
+        "1 seems to be best in {columns}. A high mark is scored as a good one, so check the ranks are not reversed",
         kind=one_is_best.name,
         columns=columns,
     )

@@ -74,7 +74,7 @@ class Field:
     def _counts(self) -> Counter[str]:
         counts: Counter[str] = Counter()
         for value, times in Counter(self.values).items():
-            is_number = looks_numeric(value) or is_error(value)
+            is_number = looks_numeric(value) or is_error(value) or self.notation.read(value) > BAD
             counts["number" if is_number else "absence" if self.notation.read(value) < BAD else "text"] += times
         return counts
 

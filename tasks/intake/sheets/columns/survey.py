@@ -12,7 +12,7 @@ from tasks.intake.sheets.columns.header import Header
 from tasks.intake.sheets.grid import Body, Grid, Rows, as_mask, is_filled, rare_matches, trimmed
 from tasks.intake.sheets.marks import Notation, decimal_marks_shown, looks_numeric, usual_scale
 from tasks.intake.sheets.refusal import Refusal, shown
-from tasks.intake.sheets.vocabulary import folded, row_pattern
+from tasks.intake.sheets.vocabulary import row_pattern
 from tasks.messages import WayOut
 from tasks.options.sheet import SheetOptions
 
@@ -29,7 +29,7 @@ THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 def survey(header: Header, grid: Grid, options: SheetOptions) -> list[Field]:
     sample = _likely_students(grid.sample(Body(header.last_line, len(header.titles))), header, options)
-    notation = Notation(absent=frozenset(map(folded, options.absent)), thousands=bool(options.decimal))
+    notation = Notation.of(options)
     times, fields = Counter(filter(None, header.titles)), []
     for index, (title, kind) in enumerate(zip(header.titles, header.kinds, strict=True)):
         cells = trimmed(sample.columns[index])
@@ -49,7 +49,7 @@ def _likely_students(sample: Rows, header: Header, options: SheetOptions) -> Row
     likely = filled >= (FEWEST_CELLS if len(columns) > FEWEST_CELLS else 1)
     likely &= ~as_mask(pc.starts_with(columns[0], "#"))
     for column, title in zip(columns[:LABEL_COLUMNS], header.titles, strict=False):
-        labels = rare_matches(column[:ROWS_SEEN], row_pattern("summary", "dummy"))
+        labels = rare_matches(column[:ROWS_SEEN], row_pattern("summary", "full_marks", "weights", "dummy"))
         if labels.sum() <= MOST * len(labels) or len(labels) <= LONGEST_FOOTER:
             likely[: len(labels)] &= ~labels
         if title and not looks_numeric(title):

@@ -4,46 +4,58 @@ from dataclasses import replace
 
 from tasks.intake.sheets.columns.fields import Field
 from tasks.intake.sheets.columns.plan import Plan
-from tasks.intake.sheets.findings import Problem
-from tasks.intake.sheets.marks import BAD, UNSAVED, is_error, looks_numeric
-from tasks.intake.sheets.refusal import SCREENFUL, list_flag, shown
-from tasks.intake.sheets.rows.blocks import BadCells
-from tasks.options import SheetOptions
+from tasks.intake.sheets.findings import Addition, Findings, Problem, Remedy, clipped
+from tasks.intake.sheets.marks import BAD, UNSAVED, Notation, is_error, looks_numeric, provisional_sign
+from tasks.intake.sheets.refusal import SCREENFUL
+from tasks.intake.sheets.rows.parsing import BadCells
+from tasks.messages import Message, WayOut
+from tasks.stats.schemas import MAX_POINTS
+
+QUOTE_THE_CELL = Message("Quote a cell that holds the delimiter, or give every column a header.")
 
 
-def first_problems(cells: BadCells, plan: Plan, options: SheetOptions) -> list[Problem]:
+def report_bad_cells(cells: BadCells, plan: Plan, findings: Findings) -> None:
+    field = plan.fields[cells.column] if cells.column < len(plan.fields) else None
     problems = []
     for line, text in zip(cells.lines[:SCREENFUL].tolist(), cells.texts[:SCREENFUL].to_pylist(), strict=True):
-        if cells.column == len(plan.fields):
-            what = f"line {line} has more cells than the header: {shown(text)} is left over"
-            remedy = "Quote a cell that holds the delimiter, or give every column a header."
-        else:
-            field = plan.fields[cells.column]
-            cause, remedy = _explained(text, field, plan, options)
-            what = f"line {line}, column {shown(field.label)}: {cause}"
-        problems.append(Problem(line, cells.column, what, remedy))
-    return problems
+        cause, remedies = _explained(text, field, plan)
+        problems.append(Problem(cause.at(line=line, column=field.label if field else ""), remedies))
+    findings.report(*problems, of=len(cells.lines))
 
 
-def _explained(text: str, field: Field, plan: Plan, options: SheetOptions) -> tuple[str, str]:
+def _explained(text: str, field: Field | None, plan: Plan) -> Problem:
+    cell = clipped(text)
+    if not field:
+        cause = Message("it has more cells than the header: {cell!r} is left over", kind="extra_cell", cell=cell)
+        return Problem(cause, (QUOTE_THE_CELL,))
     if field in plan.watched:
-        subjects = list_flag("subjects", (mark.label for mark in plan.marks))
-        return f"{shown(text)} is a number in a column that began blank", f"Name the subjects, as in {subjects}"
+        cause = Message("{cell!r} is a number in a column that began blank", kind="late_number", cell=cell)
+        others = [mark.flag_name for mark in plan.marks]
+        score = WayOut("To score that column too", {"subjects": [*others, field.flag_name]})
+        return Problem(cause, (score, WayOut("To leave it out", {"subjects": others})))
     if field not in plan.marks:
-        return "it is blank", f"Fill in {shown(field.label)} on every row."
+        advice = Message("Fill in {column} on every row.", column=field.label)
+        return Problem(Message("it is blank", kind="blank_label"), (advice,))
     if text == UNSAVED:
-        return "its formula has no saved value", "Open the workbook in a spreadsheet, recalculate it and save it."
+        advice = Message("Open the workbook in a spreadsheet, recalculate it and save it.")
+        return Problem(Message("its formula has no saved value", kind="bad_cell"), (advice,))
     if is_error(text):
-        return f"{shown(text)} is a formula's error", "Mend the formula. For an absence, leave the cell blank."
-    return f"{shown(text)} is not a mark", _remedy(text, field, options)
+        advice = Message("Mend the formula. For an absence, leave the cell blank.")
+        return Problem(Message("{cell!r} is a formula's error", kind="bad_cell", cell=cell), (advice,))
+    return Problem(Message("{cell!r} is not a mark", kind="bad_cell", cell=cell), _remedies(text, field.notation))
 
 
-def _remedy(text: str, field: Field, options: SheetOptions) -> str:
-    readable = [mark for mark in ".," if replace(field.notation, decimal=mark, thousands=True).read(text) > BAD]
-    if readable:
-        return "Write all numbers one way, or name the decimal mark: " + " or ".join(f"--decimal {m}" for m in readable)
+def _remedies(text: str, notation: Notation) -> tuple[Remedy, ...]:
+    if marks := [mark for mark in ".," if replace(notation, decimal=mark, thousands=True).read(text) > BAD]:
+        ways = (WayOut("If the decimal mark is {mark!r}", {"decimal": mark}, mark=mark) for mark in marks)
+        return Message("Write all numbers one way."), *ways
     if looks_numeric(text):
-        return "Marks are below 1,000,000,000, and in one column all are on one scale, such as %."
-    if any(map(str.isdigit, text)):
-        return "Correct the cell. For an absence, leave it blank."
-    return f"Correct the cell, or if it means an absence, add {list_flag('absent', [*options.absent, text[:60]])}"
+        return (
+            Message("Marks are below {limit:,}, and in one column all are on one scale, such as %.", limit=MAX_POINTS),
+        )
+    if (sign := provisional_sign(text)) and replace(notation, provisional=(sign,)).read(text) > BAD:
+        return (Addition(Message("For provisional marks, which are scored but not ranked"), "provisional", sign),)
+    correct = Message("Correct the cell. For an absence, leave it blank.")
+    if any(map(str.isdigit, text)) or text != clipped(text):
+        return (correct,)
+    return correct, Addition(Message("For words that mean an absence"), "absent", text)

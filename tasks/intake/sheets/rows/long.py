@@ -8,15 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tasks.intake.sheets.columns.plan import Plan
-from tasks.intake.sheets.findings import Findings, Problem
+from tasks.intake.sheets.findings import Addition, Findings, Problem, clipped
 from tasks.intake.sheets.grid import MAX_COLUMNS, Mask, as_mask, is_filled
-from tasks.intake.sheets.refusal import SCREENFUL, Refusal, list_flag, listed, shown
-from tasks.intake.sheets.rows.blocks import Block
-from tasks.intake.sheets.rows.checks import Spread, check_spreads
+from tasks.intake.sheets.refusal import SCREENFUL, Refusal, listed
+from tasks.intake.sheets.rows.outliers import Spread
+from tasks.intake.sheets.rows.parsing import ParsedRows
+from tasks.intake.sheets.rows.repeated_ids import divisions
 from tasks.intake.sheets.rows.wide import batch_ranges, numbered, student_table
 from tasks.intake.sheets.vocabulary import kind_of
-from tasks.options import SheetOptions
-from tasks.stats.schemas import ABSENT, Integers, Marks
+from tasks.messages import Message, Place, WayOut
+from tasks.options.sheet import SheetOptions
+from tasks.stats.schemas import BLANK, Integers, Marks
 
 
 class Numbering(NamedTuple):
@@ -52,37 +54,44 @@ class LongSheet:
 
     def __init__(self, plan: Plan, options: SheetOptions, findings: Findings) -> None:
         self._plan, self._options, self._findings = plan, options, findings
-        self.subjects: list[str] = []
+        self.spreads: dict[str, Spread] = {}
+        """By subject, in order."""
         self.students = 0
         self.ids = plan.identity.ids
 
-    def batches(self, blocks: Iterable[Block]) -> Iterator[Marks]:
-        tables = (b.people.append_column("line", [b.lines]).append_column("points", [b.points[:, 0]]) for b in blocks)
-        records = self._scored(pa.concat_tables(list(tables)))
+    def batches(self, blocks: Iterable[ParsedRows]) -> Iterator[Marks]:
+        records = self._scored(pa.concat_tables(list(map(_records, blocks))))
         subjects = Numbering.of(records["subject"])
-        self.subjects = records["subject"].take(subjects.first_rows).to_pylist()
         students = self._students(records, subjects)
         self._check(records, students, subjects)
+        self.spreads = _spreads(records, subjects)
         people = records.take(students.first_rows)
         self.students = len(people)
-        people = student_table(numbered(people, 0) if self.ids == "generated" else people)
-        yield from _pivoted(people, students.numbers, subjects, records["points"].to_numpy())
+        people = student_table(numbered(people, 0) if self.ids == "generated" else people, people["line"].to_numpy())
+        yield from _pivoted(people, records, students, subjects)
 
     def _scored(self, records: pa.Table) -> pa.Table:
         """Without the rows of subjects that were not asked for, or that are totals and ranks."""
-        found = [subject for subject in pc.unique(records["subject"]).to_pylist() if subject]
-        if missing := [subject for subject in self._options.subjects if subject not in found]:
-            raise Refusal(f"has no subject {shown(missing[0])}, which --subjects names. It has {listed(found)}.")
-        if len(self._options.subjects or found) > MAX_COLUMNS:
-            raise Refusal(
-                f"has over {MAX_COLUMNS:,} subjects, which is the limit. If it is not long, add --layout wide"
-            )
-        derived = [s for s in found if not self._options.subjects and kind_of(s) in ("total", "derived")]
-        wanted = self._options.subjects or [subject for subject in found if subject not in derived]
-        if not wanted:
-            raise Refusal(f"has no subject to score. Name one, as in {list_flag('subjects', found[:1])}")
+        found, asked = (
+            [subject for subject in pc.unique(records["subject"]).to_pylist() if subject],
+            self._options.subjects,
+        )
+        if missing := [subject for subject in asked if subject not in found]:
+            raise _no_such_subject(missing[0], found)
+        if len(asked or found) > MAX_COLUMNS:
+            wide = WayOut("If each row is a student", {"layout": "wide"})
+            raise Refusal("it has over {limit:,} subjects, which is the limit.", wide, limit=MAX_COLUMNS)
+        derived = [subject for subject in found if not asked and kind_of(subject) in ("total", "derived")]
+        if not (wanted := asked or [subject for subject in found if subject not in derived]):
+            raise Refusal("it has no subject to score.", WayOut("To score a total or a rank", {"subjects": found[:1]}))
         for subject in derived:
-            self._findings.notice("subject_set_aside", subject=subject)
+            self._findings.note(
+                Message(
+                    "the rows for {subject} are worked out from others, and are set aside",
+                    kind="subject_set_aside",
+                    subject=clipped(subject),
+                )
+            )
         return records.filter(as_mask(pc.is_in(records["subject"], pa.array(wanted))))
 
     def _students(self, records: pa.Table, subjects: Numbering) -> Numbering:
@@ -94,7 +103,7 @@ class LongSheet:
             self.ids = "generated"
         key = [records["name"]] if self.ids == "generated" else [records["id"], _name_without_id(records)]
         students = Numbering.of(*key)
-        classes = [records[name] for name in records.column_names if name.startswith("class")]
+        classes = [records[name] for name in divisions(records)]
         clashes = _repeats(students, subjects).any() or students.differing(records["name"]).any()
         if classes and clashes and not _are_same_people(students, Numbering.of(*key, *classes), records, self.ids):
             self.ids = "counter" if self.ids == "key" else self.ids
@@ -104,19 +113,35 @@ class LongSheet:
     def _check(self, records: pa.Table, students: Numbering, subjects: Numbering) -> None:
         repeated = np.flatnonzero(_repeats(students, subjects))
         problems = [_repeat(records, row, students, subjects) for row in repeated[:SCREENFUL]]
-        self._findings.report(problems, len(repeated))
-        for column in (name for name in ("name", "group", "cohort") if name in records.column_names):
-            rows = np.flatnonzero(students.differing(records[column]))
-            problems = [_change(records, row, students, column) for row in rows[:SCREENFUL]]
-            self._findings.report(problems, len(rows))
+        self._findings.report(*problems, of=len(repeated))
+        identity = self._plan.identity
+        for key, fields in {"name": identity.names, **identity.asked}.items():
+            rows, title = np.flatnonzero(students.differing(records[key])), " ".join(field.label for field in fields)
+            self._findings.report(
+                *(_change(records, row, students, key, title) for row in rows[:SCREENFUL]), of=len(rows)
+            )
         self._findings.refuse_if_any()
-        spreads = {subject: Spread() for subject in self.subjects}
-        lines, points = records["line"].to_numpy(), records["points"].to_numpy()
-        by_subject = np.argsort(subjects.numbers.astype(np.int16), kind="stable")
-        ends = np.cumsum(np.bincount(subjects.numbers))
-        for spread, rows in zip(spreads.values(), np.split(by_subject, ends[:-1]), strict=True):
-            spread.see(lines[rows], points[rows])
-        check_spreads(spreads, self._findings)
+
+
+def _records(block: ParsedRows) -> pa.Table:
+    records = block.people.append_column("line", [block.lines]).append_column("points", [block.points[:, 0]])
+    return records.append_column("provisional", [block.provisional[:, 0]]) if block.provisional.size else records
+
+
+def _no_such_subject(name: str, found: list[str]) -> Refusal:
+    return Refusal(
+        "it has no subject {name!r}, which --subjects names. It has {subjects}.", name=name, subjects=listed(found)
+    )
+
+
+def _spreads(records: pa.Table, subjects: Numbering) -> dict[str, Spread]:
+    spreads = {subject: Spread() for subject in records["subject"].take(subjects.first_rows).to_pylist()}
+    lines, points = records["line"].to_numpy(), records["points"].to_numpy()
+    by_subject = np.argsort(subjects.numbers.astype(np.int16), kind="stable")
+    ends = np.cumsum(np.bincount(subjects.numbers))
+    for spread, rows in zip(spreads.values(), np.split(by_subject, ends[:-1]), strict=True):
+        spread.see(lines[rows], points[rows])
+    return spreads
 
 
 def _name_without_id(records: pa.Table) -> pa.ChunkedArray:
@@ -143,25 +168,44 @@ def _repeats(students: Numbering, subjects: Numbering) -> Mask:
 def _repeat(records: pa.Table, row: int, students: Numbering, subjects: Numbering) -> Problem:
     same = (students.numbers == students.numbers[row]) & (subjects.numbers == subjects.numbers[row])
     first, this = records.take([same.argmax(), row]).to_pylist()
-    who = shown(this["id"] or this["name"])
-    text = f"line {this['line']} gives {who} a second mark in {shown(this['subject'])}, after line {first['line']}"
-    return Problem(this["line"], 0, text, "Keep one row per student and subject. To leave a line out, use --skip-rows")
-
-
-def _change(records: pa.Table, row: int, students: Numbering, column: str) -> Problem:
-    first, this = records.take([students.first_rows[students.numbers[row]], row]).to_pylist()
-    text = (
-        f"line {this['line']} gives {shown(this['id'] or this['name'])} the {column} {shown(this[column])}, "
-        f"but line {first['line']} has {shown(first[column])}"
+    cause = Message(
+        "{student!r} has a second mark in {subject!r}, after line {first}",
+        kind="second_mark",
+        place=Place(line=this["line"]),
+        student=clipped(this["id"] or this["name"]),
+        subject=clipped(this["subject"]),
+        first=first["line"],
     )
-    return Problem(this["line"], 0, text, f"Give each student one {column}, or name another column with --id-column")
+    return Problem(cause, (Addition(Message("To keep the earlier mark"), "skip_rows", this["line"]),))
 
 
-def _pivoted(people: pa.Table, students: Integers, subjects: Numbering, points: Integers) -> Iterator[Marks]:
-    order = np.argsort(students, kind="stable")
-    starts = np.concatenate([[0], np.cumsum(np.bincount(students))])
+def _change(records: pa.Table, row: int, students: Numbering, key: str, title: str) -> Problem:
+    first, this = records.take([students.first_rows[students.numbers[row]], row]).to_pylist()
+    cause = Message(
+        "{student!r} has {cell!r} here, but {other!r} on line {first}",
+        kind="student_differs",
+        place=Place(line=this["line"], column=title),
+        student=clipped(this["id"] or this["name"]),
+        cell=clipped(this[key]),
+        other=clipped(first[key]),
+        first=first["line"],
+    )
+    advice = Message("Make each student's rows agree.")
+    return Problem(cause, (advice, WayOut("If another column tells the students apart", {"id_column": None})))
+
+
+def _pivoted(people: pa.Table, records: pa.Table, students: Numbering, subjects: Numbering) -> Iterator[Marks]:
+    """A row that is missing is a blank."""
+    order = np.argsort(students.numbers, kind="stable")
+    starts = np.concatenate([[0], np.cumsum(np.bincount(students.numbers))])
+    points = records["points"].to_numpy()
+    signed = records["provisional"].to_numpy() if "provisional" in records.column_names else None
     for batch in batch_ranges(len(people), len(subjects.first_rows)):
         rows = order[starts[batch.start] : starts[batch.stop]]
-        table = np.full((batch.stop - batch.start, len(subjects.first_rows)), ABSENT)
-        table[students[rows] - batch.start, subjects.numbers[rows]] = points[rows]
-        yield Marks(people[batch], table)
+        cells = students.numbers[rows] - batch.start, subjects.numbers[rows]
+        table, provisional = np.full((batch.stop - batch.start, len(subjects.first_rows)), BLANK), None
+        table[cells] = points[rows]
+        if signed is not None:
+            provisional = np.zeros(table.shape, bool)
+            provisional[cells] = signed[rows]
+        yield Marks(people[batch], table, provisional)

@@ -8,17 +8,20 @@ import pyarrow as pa
 
 from tasks.intake.sheets.columns.plan import Plan
 from tasks.intake.sheets.findings import Findings
-from tasks.intake.sheets.rows.blocks import Block
-from tasks.intake.sheets.rows.checks import Spread, check_spreads, check_totals
-from tasks.intake.sheets.rows.repeats import Repeats
-from tasks.stats.schemas import Marks
+from tasks.intake.sheets.rows.checks import check_totals
+from tasks.intake.sheets.rows.outliers import Spread
+from tasks.intake.sheets.rows.parsing import ParsedRows
+from tasks.intake.sheets.rows.repeated_ids import RepeatedIds
+from tasks.messages import Message
+from tasks.stats.schemas import Integers, Marks
 
 BATCH_CELLS = 400_000
+CARRIED = ("group", "cohort", "year", "class", "number")
 
 
-def student_table(people: pa.Table) -> pa.Table:
-    asked = [name for name in ("group", "cohort") if name in people.column_names]
-    return people.select(["id", "name", *asked]).rename_columns(["student_id", "student_name", *asked])
+def student_table(people: pa.Table, lines: Integers) -> pa.Table:
+    carried = {name: people[name] for name in CARRIED if name in people.column_names}
+    return pa.table({"student_id": people["id"], "student_name": people["name"], **carried, "line": lines.astype("i4")})
 
 
 def numbered(people: pa.Table, students_before: int) -> pa.Table:
@@ -28,7 +31,7 @@ def numbered(people: pa.Table, students_before: int) -> pa.Table:
 
 
 def batch_ranges(students: int, subjects: int) -> Iterator[slice]:
-    step = max(BATCH_CELLS // subjects, 1)
+    step = max(BATCH_CELLS // max(subjects, 1), 1)
     return (slice(start, min(start + step, students)) for start in range(0, students, step))
 
 
@@ -37,26 +40,31 @@ class WideSheet:
 
     def __init__(self, plan: Plan, findings: Findings) -> None:
         self._plan, self._findings = plan, findings
-        self.subjects = [field.label for field in plan.marks]
+        self.spreads = {field.label: Spread() for field in plan.marks}
+        """By subject, in order."""
         self.students = 0
         self.ids = plan.identity.ids
 
-    def batches(self, blocks: Iterable[Block]) -> Iterator[Marks]:
-        spreads, repeats, id = {subject: Spread() for subject in self.subjects}, Repeats(), self._plan.identity.id
+    def batches(self, blocks: Iterable[ParsedRows]) -> Iterator[Marks]:
+        repeats, id = RepeatedIds(), self._plan.identity.id
         for block in blocks:
             check_totals(block, self._plan, self._findings)
-            for number, spread in enumerate(spreads.values()):
+            for number, spread in enumerate(self.spreads.values()):
                 spread.see(block.lines, block.points[:, number])
             if id:
                 repeats.see(block.lines, block.people, block.hashes)
-            students = student_table(block.people if id else numbered(block.people, self.students))
+            students = student_table(block.people if id else numbered(block.people, self.students), block.lines)
             self.students += len(block)
-            yield from (Marks(students[rows], block.points[rows]) for rows in batch_ranges(*block.points.shape))
-        check_spreads(spreads, self._findings)
-        for field in self._plan.in_words:
-            self._findings.notice("subject_in_words", column=field.label, value=field.values[0])
-        if self._plan.repeating:
-            self._findings.notice("several_rows", column=self._plan.repeating.label)
+            for rows in batch_ranges(*block.points.shape):
+                yield Marks(
+                    students[rows], block.points[rows], block.provisional[rows] if block.provisional.size else None
+                )
         if id and repeats.report(self._findings):
             self.ids = "counter"
-            self._findings.notice("ids_per_class", column=id.label)
+            self._findings.note(
+                Message(
+                    "{column} repeats from class to class, so it does not identify a student across sheets",
+                    kind="ids_per_class",
+                    column=id.label,
+                )
+            )

@@ -1,4 +1,4 @@
-"""The work on one block of rows, which any thread or machine can do. It reads in bulk, and decides nothing."""
+"""Turns one block of rows into students and points, on any thread or machine. It works in bulk, and decides nothing."""
 
 import re
 from dataclasses import dataclass, replace
@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from tasks.intake.sheets.columns.plan import Plan
 from tasks.intake.sheets.grid import Mask, Row, Rows, as_mask, is_filled, matches, rare_matches, trimmed
 from tasks.intake.sheets.marks import BAD, ERROR
-from tasks.intake.sheets.rows.repeats import Hashes, hashed
+from tasks.intake.sheets.rows.evidence import SUMMARY_WORDS
+from tasks.intake.sheets.rows.repeated_ids import Hashes, hashed
 from tasks.intake.sheets.vocabulary import row_pattern
 from tasks.stats.schemas import Integers
 
@@ -25,56 +26,59 @@ class BadCells(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Block:
+class ParsedRows:
     lines: Integers
     people: pa.Table
-    """Trimmed text: id and name, then the classes (class0, class1), group, cohort and subject, if any."""
+    """Trimmed text: id and name, then what the sheet has of group, cohort, year, class, number and subject.
+
+    The columns that tell apart students with one roll number are division0, division1 and so on.
+    """
     hashes: Hashes
     points: Integers
     stated: Integers
     """The sheet's own totals."""
-    blanks: Integers
-    """Each row's blank score cells, counted only where they may hide errors."""
-    odd: dict[int, Row]
+    provisional: Mask
+    """Like `points`, but with no columns unless --provisional is given."""
+    suspects: dict[int, Row]
     """By their index, the rows that may be no student's."""
     bad: list[BadCells]
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    def moved(self, lines: int) -> "Block":
-        odd = {index: row._replace(line=row.line + lines) for index, row in self.odd.items()}
+    def moved(self, lines: int) -> "ParsedRows":
+        suspects = {index: row._replace(line=row.line + lines) for index, row in self.suspects.items()}
         bad = [cells._replace(lines=cells.lines + lines) for cells in self.bad]
-        return replace(self, lines=self.lines + lines, odd=odd, bad=bad)
+        return replace(self, lines=self.lines + lines, suspects=suspects, bad=bad)
 
-    def where(self, wanted: Mask) -> "Block":
+    def where(self, wanted: Mask) -> "ParsedRows":
         if wanted.all():
             return self
         kept = [np.isin(cells.lines, self.lines[wanted]) for cells in self.bad]
         bad = [BadCells(c.column, c.lines[keep], c.texts.filter(keep)) for c, keep in zip(self.bad, kept, strict=True)]
         lines, hashes, points = self.lines[wanted], self.hashes[wanted], self.points[wanted]
-        return Block(
-            lines, self.people.filter(wanted), hashes, points, self.stated[wanted], self.blanks[wanted], {}, bad
+        return ParsedRows(
+            lines, self.people.filter(wanted), hashes, points, self.stated[wanted], self.provisional[wanted], {}, bad
         )
 
 
-def read_block(plan: Plan, rows: Rows) -> Block:
+def parse_rows(plan: Plan, rows: Rows) -> ParsedRows:
     labels = {field.index: trimmed(rows.columns[field.index]) for field in plan.labels}
     unlabelled = ~np.any([is_filled(cells) for cells in (labels.values() or [trimmed(rows.columns[0])])], axis=0)
     if (blank := _blank_rows(rows, unlabelled)).any():
-        return read_block(plan, rows.where(~blank))
+        return parse_rows(plan, rows.where(~blank))
     people = _people(plan, rows, labels)
     points = _matrix([field.notation.read_all(rows.columns[field.index]) for field in plan.marks], len(rows))
     stated = [total.field.notation.read_all(rows.columns[total.field.index]) for total in plan.totals]
-    blanks = [~is_filled(trimmed(rows.columns[field.index])) for field in plan.marks if plan.hides_errors]
-    odd = _odd_rows(plan, rows, labels, points) | (unlabelled & bool(plan.identity.labels))
-    return Block(
+    provisional = [f.notation.are_provisional(rows.columns[f.index]) for f in plan.marks if f.notation.provisional]
+    odd = _suspects(plan, rows, labels, points) | (unlabelled & bool(plan.identity.labels))
+    return ParsedRows(
         rows.lines,
         people,
         hashed(people["id"].chunk(0)),
         points,
         _matrix(stated, len(rows)),
-        _matrix(blanks, len(rows)).sum(axis=1),
+        _matrix(provisional, len(rows)).astype(bool),
         dict(zip(np.flatnonzero(odd).tolist(), rows.where(odd).as_list(), strict=True)) if odd.any() else {},
         _bad_cells(plan, rows, people, points),
     )
@@ -93,30 +97,35 @@ def _blank_rows(rows: Rows, maybe: Mask) -> Mask:
 
 
 def _people(plan: Plan, rows: Rows, labels: dict[int, pa.Array]) -> pa.Table:
-    identity, nothing = plan.identity, pa.repeat("", len(rows))
-    parts = [labels[field.index] for field in identity.names] or [nothing]
-    people = {
-        "id": labels[identity.id.index] if identity.id else nothing,
-        "name": trimmed(pc.binary_join_element_wise(*parts, " ")) if len(parts) > 1 else parts[0],
-    }
-    others = {f"class{number}": field for number, field in enumerate(identity.groups)} | identity.asked
-    others |= {"subject": plan.subject_key} if plan.subject_key else {}
-    return pa.table(people | {name: trimmed(rows.columns[field.index]) for name, field in others.items()})
+    identity = plan.identity
+    single = identity.carried | {f"division{number}": field for number, field in enumerate(identity.groups)}
+    single |= {"subject": plan.subject_key} if plan.subject_key else {}
+    wanted = {"id": [identity.id] if identity.id else [], "name": identity.names, **identity.asked}
+    wanted |= {name: [field] for name, field in single.items()}
+    others = {field.index for fields in wanted.values() for field in fields} - labels.keys()
+    cells = labels | {index: trimmed(rows.columns[index]) for index in others}
+    return pa.table({name: _joined([cells[f.index] for f in fields], len(rows)) for name, fields in wanted.items()})
 
 
-def _odd_rows(plan: Plan, rows: Rows, labels: dict[int, pa.Array], points: Integers) -> Mask:
+def _joined(columns: list[pa.Array], height: int) -> pa.Array:
+    if len(columns) > 1:
+        return trimmed(pc.binary_join_element_wise(*columns, " "))
+    return columns[0] if columns else pa.repeat("", height)
+
+
+def _suspects(plan: Plan, rows: Rows, labels: dict[int, pa.Array], points: Integers) -> Mask:
     """Errs on the side of too many, each of which then gets a closer look."""
     first = labels[0] if 0 in labels else trimmed(rows.columns[0])
     odd = as_mask(pc.starts_with(first, "#")).copy()
     unmarked = points.max(axis=1, initial=BAD) == BAD
     if unmarked.any():
-        odd[unmarked] |= matches(first.filter(unmarked), row_pattern("summary"))
+        odd[unmarked] |= matches(first.filter(unmarked), row_pattern(*SUMMARY_WORDS))
     for field in plan.labels:
         cells = labels[field.index]
         if pc.all(pc.ascii_is_decimal(cells)).as_py():
             continue
         titles = (_literal(row.cell(field.index)) for row in plan.header.rows if row.cell(field.index))
-        odd |= rare_matches(cells, "|".join([row_pattern("summary", "dummy"), ERROR, *titles]))
+        odd |= rare_matches(cells, "|".join([row_pattern(*SUMMARY_WORDS, "dummy", "answer_key"), ERROR, *titles]))
         if unmarked.any():
             odd[unmarked] |= matches(cells.filter(unmarked), row_pattern("note"))
         if field is plan.identity.id and plan.identity.has_numbered_ids:
@@ -134,8 +143,8 @@ def _bad_cells(plan: Plan, rows: Rows, people: pa.Table, points: Integers) -> li
     bad |= {field.index: field.notation.read_all(rows.columns[field.index]) > BAD for field in plan.watched}
     if plan.subject_key:
         bad[plan.subject_key.index] = ~is_filled(people["subject"].chunk(0)) & (points[:, 0] > BAD)
-    if cohort := plan.identity.asked.get("cohort"):
-        bad[cohort.index] = ~is_filled(people["cohort"].chunk(0))
+    for field in plan.identity.asked.get("cohort", ()):
+        bad[field.index] = ~is_filled(trimmed(rows.columns[field.index]))
     if plan.cells_can_slip:
         bad[len(plan.fields)] = is_filled(trimmed(rows.columns[-1]))
     return [

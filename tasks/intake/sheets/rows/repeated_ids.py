@@ -5,7 +5,8 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tasks.intake.sheets.findings import NOTICES_PER_KIND, Findings
+from tasks.intake.sheets.findings import WARNINGS_PER_KIND, Findings, clipped
+from tasks.messages import Message, Place
 from tasks.stats.schemas import Integers
 
 Hashes = npt.NDArray[np.uint32]
@@ -15,6 +16,8 @@ MOST_WORDS = 8
 FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(WORD + 1)], np.uint64)
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 LINES_SHOWN = 6
+ROLL_NUMBER_SHARE = 0.25
+"""Ids are roll numbers once classes explain the repeats in this share of the rows. Fewer are more likely slips."""
 
 
 def hashed(texts: pa.Array) -> Hashes:
@@ -32,13 +35,18 @@ def hashed(texts: pa.Array) -> Hashes:
     return ((mixed ^ (mixed >> np.uint64(32))) * MIXER >> np.uint64(32)).astype(np.uint32)
 
 
-class Repeats:
+def divisions(people: pa.Table) -> list[str]:
+    """The names of the columns that tell apart students with one roll number."""
+    return [name for name in people.column_names if name.startswith("division")]
+
+
+class RepeatedIds:
     def __init__(self) -> None:
         self._hashes: list[Hashes] = []
         self._rows: list[pa.Table] = []
 
     def see(self, lines: Integers, people: pa.Table, hashes: Hashes) -> None:
-        classes = {name: people[name].dictionary_encode() for name in people.column_names if name.startswith("class")}
+        classes = {name: people[name].dictionary_encode() for name in divisions(people)}
         self._rows.append(pa.table({"line": lines.astype(np.uint32), "id": people["id"], **classes}))
         self._hashes.append(hashes)
 
@@ -49,13 +57,10 @@ class Repeats:
         if not len(repeated):
             return False
         within_class = _repeated(rows, rows.column_names[1:])
-        # One id in two classes is more likely a slip than a numbering by class.
-        per_class = 4 * (_rows_in(repeated) - _rows_in(within_class)) > sum(map(len, self._hashes))
+        per_class = _rows_in(repeated) - _rows_in(within_class) > ROLL_NUMBER_SHARE * sum(map(len, self._hashes))
         repeated = within_class if per_class else repeated
-        for row in repeated.sort_by("line_min")[:NOTICES_PER_KIND].to_pylist():
-            lines = [*map(str, sorted(row["line_list"])[:LINES_SHOWN]), *["..."] * (row["line_count"] > LINES_SHOWN)]
-            findings.notice("repeated_id", id=row["id"], lines=", ".join(lines))
-        findings.count_more("repeated_id", len(repeated) - NOTICES_PER_KIND)
+        first = repeated.sort_by("line_min")[:WARNINGS_PER_KIND].to_pylist()
+        findings.warn(*(_warning(row["id"], sorted(row["line_list"])) for row in first), of=len(repeated))
         return per_class
 
     def _suspects(self) -> pa.Table:
@@ -69,6 +74,16 @@ class Repeats:
         )
         rows = pa.concat_tables(parts).unify_dictionaries()
         return rows.filter(pc.not_equal(rows["id"], ""))
+
+
+def _warning(id: str, lines: list[int]) -> Message:
+    return Message(
+        "id {id} is on more than one line: {lines}",
+        kind="repeated_id",
+        place=Place(line=lines[1]),
+        id=clipped(id),
+        lines=[*lines[:LINES_SHOWN], *["..."] * (len(lines) > LINES_SHOWN)],
+    )
 
 
 def _rows_in(repeated: pa.Table) -> int:

@@ -1,0 +1,192 @@
+"""What the rules about rows have to go by: the row itself, and the students above it."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tasks.intake.sheets.columns.plan import Plan
+from tasks.intake.sheets.grid import Row
+from tasks.intake.sheets.marks import BAD
+from tasks.intake.sheets.rows.figures import Figures
+from tasks.intake.sheets.vocabulary import labels_row
+from tasks.options.sheet import SheetOptions
+from tasks.stats.schemas import BLANK, Integers
+
+LONGEST_FOOTER = 5
+SUMMARY_WORDS = ("summary", "full_marks", "weights")
+"""The vocabulary's lists of labels for a row that is about the students."""
+
+
+class Fate(Enum):
+    """What becomes of a row on which a rule fires."""
+
+    STUDENT = auto()
+    WARNED_OF = auto()
+    """Scored as a student, with a warning."""
+    COMMENT = auto()
+    """Passed over without a word."""
+    REMARK = auto()
+    SUMMARY = auto()
+    """Set aside like a remark, and it ends a run of students."""
+    FOOTER = auto()
+    """A summary if no student follows it, and otherwise asked about."""
+    ASKED_ABOUT = auto()
+    REFUSED = auto()
+
+
+class Student(NamedTuple):
+    line: int
+    label: str
+    is_identified: bool
+    """By both an id and a name, or by a numbered id, which no footer has."""
+    points: Integers
+    gaps_above: int
+    """The lines above it that hold no row of the table, such as blank ones."""
+
+
+class StudentsAbove:
+    """The students read so far. Those since the last summary are a run, and its last few are kept whole."""
+
+    def __init__(self, subjects: int) -> None:
+        self._nobody = Figures.of(np.empty((0, subjects), np.int64))
+        self.earlier_runs = self._last_run = self._start_of_run = self._nobody
+        self.first_of_run: Student | None = None
+        self.last_few: list[Student] = []
+
+    @property
+    def in_run(self) -> int:
+        return self._start_of_run.students + len(self.last_few)
+
+    @property
+    def count(self) -> int:
+        return self.earlier_runs.students + self.in_run
+
+    @property
+    def end_in_summary(self) -> bool:
+        return self.count > 0 and not self.in_run
+
+    def add(self, first: Student, points: Integers, last_few: list[Student]) -> None:
+        """`points` are those of all the new students, `first` and `last_few` among them."""
+        self.first_of_run = self.first_of_run or first
+        known = self.last_few + last_few
+        self.last_few = known[-LONGEST_FOOTER:]
+        self._start_of_run = self._run_with(known[:-LONGEST_FOOTER])
+        if len(points) > len(last_few):
+            self._start_of_run += Figures.of(points[: -len(last_few)])
+
+    def end_run(self) -> None:
+        self._last_run = self._run_with(self.last_few)
+        self.earlier_runs += self._last_run
+        self._start_of_run, self.first_of_run, self.last_few = self._nobody, None, []
+
+    def run_before(self, line: int) -> Figures:
+        return self._run_with([student for student in self.last_few if student.line < line])
+
+    def groups(self) -> tuple[Figures, Figures]:
+        """Whom a summary here could be about: everyone, or the last run."""
+        run = self._run_with(self.last_few)
+        return self.earlier_runs + run, run if run.students else self._last_run
+
+    def _run_with(self, students: list[Student]) -> Figures:
+        if not students:
+            return self._start_of_run
+        return self._start_of_run + Figures.of(np.array([student.points for student in students]))
+
+
+def is_summary_word(cell: str) -> bool:
+    return any(labels_row(cell, words) for words in SUMMARY_WORDS)
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A row that may be no student's."""
+
+    row: Row
+    points: Integers
+    above: StudentsAbove
+    plan: Plan
+    options: SheetOptions
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """What it has for an id and a name."""
+        return [cell for field in self.plan.labels if (cell := self.row.cell(field.index))]
+
+    @cached_property
+    def summary_words(self) -> list[str]:
+        return list(filter(is_summary_word, self.labels))
+
+    @property
+    def title(self) -> str:
+        """What messages call it."""
+        return next(filter(is_summary_word, self.row.cells), next(filter(None, self.row.cells), ""))
+
+    @property
+    def is_above_header(self) -> bool:
+        return self.row.line < self.plan.header.line
+
+    def is_labelled(self, words: str) -> bool:
+        """Whether one of its labels is in that list of the vocabulary."""
+        return any(labels_row(label, words) for label in self.labels)
+
+    @cached_property
+    def marks(self) -> int:
+        return int((self.points > BAD).sum())
+
+    @property
+    def sat(self) -> bool:
+        """Whether any score cell holds a mark, or a word for an absence."""
+        return bool(((self.points != BLANK) & (self.points != BAD)).any())
+
+    @cached_property
+    def sums_up(self) -> bool:
+        return any(group.is_summed_up_by(self.points) for group in self.above.groups())
+
+    @property
+    def has_word_for_id(self) -> bool:
+        """Where ids have digits, and with no name beside it."""
+        id = self.row.cell(self.plan.identity.id.index) if self.plan.identity.id else ""
+        return self.plan.identity.has_numbered_ids and self.labels == [id] and not any(map(str.isdigit, id))
+
+    @property
+    def has_mixed_labels(self) -> bool:
+        return 0 < len(self.summary_words) < len(self.labels)
+
+    @property
+    def word_may_be_name(self) -> bool:
+        return bool(self.summary_words) and all(labels_row(word, "also_names") for word in self.summary_words)
+
+    @property
+    def has_only_that_name(self) -> bool:
+        """Whether it is called Max, Min or the like, in a sheet that has nothing else to know a student by."""
+        identity = self.plan.identity
+        return self.word_may_be_name and len(identity.labels) == 1 and not identity.has_numbered_ids
+
+    @property
+    def word_may_be_answer(self) -> bool:
+        """In a survey with no names, Average or High in the first column may be somebody's answer."""
+        return bool(self.summary_words) and not self.plan.identity.labels
+
+    @property
+    def is_called_extreme(self) -> bool:
+        return self.has_only_that_name and (self.is_labelled("greatest") or self.is_labelled("least"))
+
+    @cached_property
+    def holds_its_extremes(self) -> bool:
+        return any(group.has_extremes(self.points, self.is_labelled("greatest")) for group in self.above.groups())
+
+
+@dataclass(frozen=True)
+class EdgeRow:
+    """One of the last rows of a run, or the sheet's first, which has passed for a student."""
+
+    student: Student
+    above: StudentsAbove
+    plan: Plan
+
+    @cached_property
+    def run_above(self) -> Figures:
+        return self.above.run_before(self.student.line)
