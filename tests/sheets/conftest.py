@@ -74,7 +74,7 @@ class Sheets:
         try:
             return self.read(content, **flags)
         except BadInput as error:
-            return str(error).split(" ", 1)[1]
+            return str(error.message.at(file=""))
 
     def refused(self, content, *words, **flags):
         message = self.outcome(content, **flags)

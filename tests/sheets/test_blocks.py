@@ -10,8 +10,8 @@ import pyarrow as pa
 import pytest
 
 from tasks.engines.local import LocalEngine
-from tasks.intake.sheets.files import text
-from tasks.intake.sheets.files.records import Records, plain_rows
+from tasks.intake.sheets.files import delimited
+from tasks.intake.sheets.files.csv_rows import CsvRows, plain_rows
 from tasks.intake.sheets.grid import Rows
 from tasks.intake.sheets.marks import Notation
 from tasks.intake.sheets.rows import wide
@@ -47,10 +47,10 @@ def test_bulk_parsing_agrees_with_the_plain_parser_on_mutations():
         )
         width = generator.choice([1, 3, 3, 4])
         if bulk := plain_rows(content.encode(), ",", width):
-            records, taken = Records(content, ","), taken + 1
+            records, taken = CsvRows(content, ","), taken + 1
             expected = [row for row in Rows.of(list(records), width).as_list() if row.cells]
             assert [row for row in bulk.as_list() if row.cells] == expected, content
-            assert (len(bulk), records.fault, records.unfinished) == (records.lines_read, None, ""), content
+            assert (len(bulk), records.bad_line, records.unfinished) == (records.lines_read, None, ""), content
     assert taken > 1000
 
 
@@ -76,7 +76,7 @@ def test_a_cut_at_any_byte_changes_nothing(sheets, monkeypatch, name):
     assert isinstance(whole, str) == (name in ("bad cells", "cut off"))
     # The first size cuts at every character.
     for size in (2, 6, 14, 50) if name == "UTF-16" else (1, 3, 7, 25):
-        monkeypatch.setattr(text, "BLOCK_BYTES", size)
+        monkeypatch.setattr(delimited, "BLOCK_BYTES", size)
         assert sheets.outcome(SHEETS[name]) == whole
 
 
@@ -84,9 +84,9 @@ def test_mutated_sheets_read_the_same_in_blocks_of_any_size(sheets, monkeypatch)
     generator = random.Random(3)
     for _ in range(40):
         content = mutated(GOOD, generator)
-        monkeypatch.setattr(text, "BLOCK_BYTES", 1000)
+        monkeypatch.setattr(delimited, "BLOCK_BYTES", 1000)
         whole = sheets.outcome(content)
-        monkeypatch.setattr(text, "BLOCK_BYTES", generator.randint(5, 40))
+        monkeypatch.setattr(delimited, "BLOCK_BYTES", generator.randint(5, 40))
         assert sheets.outcome(content) == whole, content
 
 
@@ -105,8 +105,8 @@ def test_blocks_travel_to_other_processes(sheets):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(text, "SAMPLE_BYTES", 2000)
-    monkeypatch.setattr(text, "BLOCK_BYTES", 9000)
+    monkeypatch.setattr(delimited, "SAMPLE_BYTES", 2000)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 9000)
     monkeypatch.setattr(wide, "BATCH_CELLS", 500)
 
 

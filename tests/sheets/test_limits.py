@@ -2,7 +2,7 @@
 
 import pytest
 
-from tasks.intake.sheets.files import workbook
+from tasks.intake.sheets.files.workbooks import workbook_file
 
 MEGABYTE = 1 << 20
 
@@ -35,12 +35,12 @@ def test_two_thousand_subjects_of_a_long_sheet_and_no_more(sheets):
     sheets.refused("id,subject,score\n" + "".join(f"a,{n},1\n" for n in range(2001)), "2,000 subjects")
 
 
-@pytest.mark.parametrize(("place", "words"), [("XFD1048576", "2,000 columns"), ("Z1048576", "row 1048576")])
+@pytest.mark.parametrize(("place", "words"), [("XFD1048576", "2,000 columns"), ("Z1048576", "line 1048576")])
 def test_a_stray_cell_far_out_in_a_workbook(sheets, place, words):
     sheets.refused(sheets.workbook(["id", "math"], ["a", 1], edit=lambda sheet: sheet.__setitem__(place, 1)), words)
 
 
 def test_a_workbook_that_unpacks_to_too_much(sheets, monkeypatch):
     book = sheets.workbook(["id", "math"], ["a", 1])
-    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", len(book))
+    monkeypatch.setattr(workbook_file, "MAX_UNPACKED_BYTES", len(book))
     sheets.refused(book, "1 GB")

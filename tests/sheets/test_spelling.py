@@ -49,7 +49,7 @@ def test_the_same_students_and_marks(sheets, form):
 
 def test_quoted_cells_keep_delimiters_quotes_and_lines(sheets):
     sheet = 'name,math,notes\n"Doe, ""JJ""",50,"one\ntwo, three"\nRoe,x,\n'
-    sheets.refused(sheet, "line 4, column 'math': 'x'")
+    sheets.refused(sheet, "line 4, column math: 'x'")
     assert sheets.read(sheet, absent="x").names == ['Doe, "JJ"', "Roe"]
 
 
@@ -77,7 +77,7 @@ def test_marks_and_absences(sheets, cell, points):
     "cell", ["7O", "1e3", "inf", "8²", "①", "7 5", "17/20", "1.2.3", "50%", "#N/A", "#DIV/0!", "1000000000", "12,5"]
 )
 def test_other_text_is_no_mark(sheets, cell):
-    sheets.refused(f'id,math\na,1.5\nb,"{cell}"\n', "line 3", "'math'", cell)
+    sheets.refused(f'id,math\na,1.5\nb,"{cell}"\n', "line 3", "math", cell)
 
 
 def test_a_column_on_one_scale(sheets):
@@ -100,7 +100,7 @@ def test_thousands_or_decimals_is_asked(sheets, cell, point, comma):
 
 def test_all_bad_cells_are_reported_up_to_a_screenful(sheets):
     rows = "".join(f"s{n},{n}x,{n}\n" if n % 3 == 0 else f"s{n},{n},{n % 7}\n" for n in range(75))
-    message = sheets.refused("id,math,art\n" + rows, "25 places", "line 2, column 'math': '0x'", "'57x'", "and 5 more")
+    message = sheets.refused("id,math,art\n" + rows, "25 places", "line 2, column math: '0x'", "'57x'", "and 5 more")
     assert "'60x'" not in message
 
 

@@ -2,7 +2,6 @@
 
 import datetime
 import io
-import zipfile
 
 import pytest
 import xlsxwriter
@@ -21,32 +20,12 @@ def written(fill):
     return file.getvalue()
 
 
-def ods(*rows):
-    def cell(value):
-        kind = f'office:value-type="float" office:value="{value}"' if isinstance(value, int | float) else ""
-        text = f"<text:p>{value}</text:p>" if value is not None else ""
-        kind = 'office:value-type="string"' if isinstance(value, str) else kind
-        return f"<table:table-cell {kind}>{text}</table:table-cell>"
-
-    names = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
-    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
-    table = f'<office:body><office:spreadsheet><table:table table:name="S">{body}</table:table></office:spreadsheet>'
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr(
-            "content.xml", f"<office:document-content {names}>{table}</office:body></office:document-content>"
-        )
-    return file.getvalue()
-
-
 def test_a_table_away_from_the_corner_keeps_its_lines(sheets):
     shifted = [[], [None, "Spring test"], [], *([None, *row] for row in ROWS)]
     read = sheets.read(sheets.workbook(*shifted))
     assert (read.points, read.reading.header_line, read.reading.form) == ([[50, 61], [0.3, None]], 4, "xlsx, Sheet")
     assert read.reading.warnings == []
-    sheets.refused(sheets.workbook(*shifted, [None, "c", 1, "#N/A"]), "line 7, column 'art'")
+    sheets.refused(sheets.workbook(*shifted, [None, "c", 1, "#N/A"]), "line 7, column art")
 
 
 @pytest.mark.parametrize(
@@ -54,7 +33,7 @@ def test_a_table_away_from_the_corner_keeps_its_lines(sheets):
     [("#DIV/0!", "#DIV/0!"), ("=B2+1", "no saved value"), (datetime.date(2025, 3, 5), "2025-03-05"), (True, "TRUE")],
 )
 def test_a_cell_that_is_no_mark_is_no_absence_either(sheets, value, words):
-    sheets.refused(sheets.workbook(*ROWS, ["c", 1, value]), "line 4, column 'art'", words)
+    sheets.refused(sheets.workbook(*ROWS, ["c", 1, value]), "line 4, column art", words)
 
 
 def test_a_last_column_of_nothing_but_unsaved_formulas(sheets):
@@ -112,19 +91,10 @@ def test_several_worksheets_need_a_choice(sheets):
         sheet.parent.copy_worksheet(sheet)["B2"] = 99
 
     book = sheets.workbook(*ROWS, edit=add)
-    assert sheets.as_advised(book, "May's test Copy").points[0] == [50, 61]
+    assert sheets.as_advised(book, "May's test Copy").points[0] == [99, 61]
     assert sheets.read(book, sheet="May's test Copy").points[0] == [99, 61]
     sheets.refused(book, "no worksheet 'June'", sheet="June")
     sheets.refused("id,math\na,1\n", "no worksheets", sheet="June")
-
-
-def test_where_errors_look_blank_the_blanks_are_counted(sheets):
-    read = sheets.read(ods(*ROWS, ["c", "absent", None]))
-    assert (read.reading.form, read.points[1], read.facts("blanks_as_absences")) == (
-        "ods, S",
-        [0.3, None],
-        [{"count": "2"}],
-    )
 
 
 def test_damaged_workbooks_are_refused(sheets):

@@ -11,11 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tasks.intake import BlockMap, Progress
-from tasks.readings import Notice
+from tasks.messages import Message
 from tasks.stats.schemas import Integers
 
 MAX_COLUMNS = 2000
-TOO_WIDE = f"has over {MAX_COLUMNS:,} columns, which is the limit."
 HEAD_ROWS = 100
 """The header is looked for among this many rows that are not blank."""
 
@@ -47,6 +46,8 @@ class Rows:
     lines: Integers
     columns: list[pa.Array]
     """One per header cell, then one with whatever lies beyond the header. Cells may have spaces around them."""
+    overlong: Mask
+    """Lines of delimited text that have more cells than the header, even if those are empty."""
 
     @classmethod
     def of(cls, rows: Sequence[Row], width: int) -> Self:
@@ -56,13 +57,17 @@ class Rows:
 
     @classmethod
     def padded(cls, lines: Integers, columns: list[pa.Array], width: int) -> Self:
-        return cls(lines, columns + [pa.repeat("", len(lines))] * (width + 1 - len(columns)))
+        return cls(
+            lines, columns + [pa.repeat("", len(lines))] * (width + 1 - len(columns)), np.zeros(len(lines), bool)
+        )
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def where(self, wanted: Mask) -> "Rows":
-        return self if wanted.all() else Rows(self.lines[wanted], [column.filter(wanted) for column in self.columns])
+        if wanted.all():
+            return self
+        return Rows(self.lines[wanted], [column.filter(wanted) for column in self.columns], self.overlong[wanted])
 
     def as_list(self) -> list[Row]:
         cells = zip(*(column.to_pylist() for column in self.columns), strict=True)
@@ -76,6 +81,8 @@ class Body(NamedTuple):
     width: int
     carried_down: tuple[int, ...] = ()
     """Columns in which a cell that is merged over several rows belongs to each of them."""
+    marks: tuple[int, ...] = ()
+    """The columns that are scored."""
 
 
 class Grid(Protocol):
@@ -83,9 +90,10 @@ class Grid(Protocol):
     encoding: str
     delimiter: str
     """Empty, as is the encoding, for a workbook."""
-    hides_errors: bool
-    """Whether a formula's error looks the same as a blank cell."""
-    notes: list[Notice]
+    hidden_columns: frozenset[int]
+    notes: list[Message]
+    warnings: list[Message]
+    """Complete once the body is read."""
     head: list[Row]
     """The first rows that are not blank, tidied."""
 
@@ -96,6 +104,10 @@ class Grid(Protocol):
         self, body: Body, read: Callable[[Rows], Result], map: BlockMap, progress: Progress
     ) -> Iterator[tuple[int, Result]]:
         """Reads the body block by block. Each result comes with the number to add to its rows' lines."""
+
+
+def too_wide() -> Message:
+    return Message("it has over {limit:,} columns, which is the limit.", limit=MAX_COLUMNS)
 
 
 def trimmed(cells: pa.Array) -> pa.Array:

@@ -6,7 +6,7 @@ from functools import partial
 from tasks.errors import BadInput
 from tasks.intake import BlockMap, Progress
 from tasks.intake.sheets.columns.plan import Plan, make_plan
-from tasks.intake.sheets.files.text import TextGrid
+from tasks.intake.sheets.files import SheetFile
 from tasks.intake.sheets.findings import Findings
 from tasks.intake.sheets.grid import Grid
 from tasks.intake.sheets.marks import BAD
@@ -20,13 +20,10 @@ from tasks.intake.sheets.rows.parsing import ParsedRows, parse_rows
 from tasks.intake.sheets.rows.student_filter import StudentFilter
 from tasks.intake.sheets.rows.wide import WideSheet
 from tasks.intake.sheets.vocabulary import language_of
-from tasks.messages import Message
 from tasks.options.sheet import SheetOptions
 from tasks.readings.sheet import SheetReading
 from tasks.stats.schemas import POINT, Marks
 from tasks.storage import Location
-
-WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class SheetReader:
@@ -47,7 +44,7 @@ class SheetReader:
         """One or more, in the sheet's order. They count only if no BadInput follows them."""
         plan = None
         try:
-            grid = self._grid or self._open()
+            grid = self._grid or SheetFile(self._source).grid(self._options)
             plan = make_plan(grid, self._options, may_be_roster=self._is_part)
             yield from self._batches(grid, plan, map, progress)
         except BadInput as refusal:
@@ -56,16 +53,6 @@ class SheetReader:
             if plan and isinstance(refusal, Refusal):
                 refusal.columns, refusal.verdicts = plan.columns, plan.verdicts
             raise
-
-    def _open(self) -> Grid:
-        stat = self._source.stat()
-        if not stat or stat.is_folder or not stat.size:
-            raise Refusal("it is a folder, not a sheet." if stat and stat.is_folder else "it is empty.")
-        if self._source.read_range(0, 4) in WORKBOOK_STARTS:
-            from tasks.intake.sheets.files.workbook import WorkbookGrid
-
-            return WorkbookGrid(self._source, stat.size, self._options)
-        return TextGrid(self._source, stat.size, self._options)
 
     def _batches(self, grid: Grid, plan: Plan, map: BlockMap, progress: Progress) -> Iterator[Marks]:
         options, findings = self._options, self._findings
@@ -85,8 +72,8 @@ class SheetReader:
             subjects=subjects,
             students=sheet.students,
             ids=sheet.ids,
-            notes=[*(Message(note.text, kind=note.kind) for note in grid.notes), *plan.notes, *findings.notes()],
-            warnings=[*plan.warnings, *findings.warnings()],
+            notes=[*grid.notes, *plan.notes, *findings.notes()],
+            warnings=[*grid.warnings, *plan.warnings, *findings.warnings()],
             verdicts=plan.verdicts,
             rows_aside=findings.rows_aside,
             full_marks={subject: full / POINT for subject, full in full_marks.items()},

@@ -3,33 +3,63 @@
 import codecs
 import re
 from itertools import islice
+from typing import NamedTuple
 
 from charset_normalizer import from_bytes
 
-from tasks.intake.sheets.files.records import Records
+from tasks.errors import BadInput
+from tasks.intake.sheets.files.csv_rows import NUMBER, CsvRows
 from tasks.intake.sheets.grid import HEAD_ROWS
-from tasks.intake.sheets.refusal import Refusal
+from tasks.intake.sheets.vocabulary import kind_of
+from tasks.messages import WayOut
 
 ENCODINGS = ["ascii", "utf_8", "utf_16", "cp932", "euc_jp", "gb18030", "cp1252"]
 """UTF-16 only with its byte order mark: without one, short GBK text passes for it."""
+RARER_ENCODINGS = ["cp949", "cp950", "cp1251"]
+"""Korean, Big5 and Cyrillic."""
+HEADER_LETTERS = 400
+WINDOWS_SUPERSETS = {"shift_jis": "cp932", "gb2312": "gb18030", "gbk": "gb18030", "euc_kr": "cp949", "big5": "cp950"}
+"""What people mean by these names. Strict Shift_JIS lacks the 髙 and 﨑 of common surnames."""
 DELIMITERS = ",\t;|，"
 DECLARED_DELIMITER = re.compile(r'\A"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 """Excel's way of naming the delimiter, on the first line."""
-NUMBER = re.compile(r"\s*-?\d+([.,]\d+)?\s*")
 
 
-def encoding_of(top: bytes, is_whole: bool, chosen: str) -> str:
-    """A codec that can start at any line, and so does not look for a byte order mark."""
-    name = codecs.lookup(chosen or _detected(top if is_whole else _whole_characters(top))).name
+class Encoding(NamedTuple):
+    codec: str
+    """It can start at any line, and so does not look for a byte order mark."""
+    rival: str = ""
+    """Another that the text may well be in."""
+
+
+def encoding_of(top: bytes, is_whole: bool, chosen: str) -> Encoding:
+    found = Encoding(chosen) if chosen else _detected(top if is_whole else _whole_characters(top))
+    name = codecs.lookup(found.codec).name
     if name in ("utf-16", "utf-32"):
-        return f"{name}-be" if top.startswith("\ufeff".encode(f"{name}-be")) else f"{name}-le"
-    return name.removesuffix("-sig")
+        name += "-be" if top.startswith("\ufeff".encode(f"{name}-be")) else "-le"
+    return Encoding(WINDOWS_SUPERSETS.get(name, name).removesuffix("-sig"), found.rival)
 
 
-def _detected(sample: bytes) -> str:
-    if not (best := from_bytes(sample, cp_isolation=ENCODINGS).best()):
-        raise Refusal("is no workbook, and no text in a known encoding. If it is text, name one: --encoding cp932")
-    return best.encoding.replace("ascii", "utf_8")
+def name_the_encoding(likely: str) -> WayOut:
+    return WayOut("Name the encoding, such as", {"encoding": likely})
+
+
+def _detected(sample: bytes) -> Encoding:
+    """A few Chinese or Japanese names often pass for Korean, so of the encodings that fit, known headers choose."""
+    if not (fitting := list(from_bytes(sample, cp_isolation=[*ENCODINGS, *RARER_ENCODINGS]))):
+        raise BadInput("it is no workbook, and no text in a known encoding.", name_the_encoding("cp932"))
+    best = (
+        fitting[0]
+        if len(fitting) == 1
+        else max(fitting, key=lambda fit: (_known_headers(str(fit)), fit.encoding in ENCODINGS))
+    )
+    is_sure = best is fitting[0] or _known_headers(str(best))
+    return Encoding(best.encoding.replace("ascii", "utf_8"), "" if is_sure else fitting[0].encoding)
+
+
+def _known_headers(text: str) -> int:
+    cells = set(re.split(f'[{DELIMITERS}"\\r\\n]', text[:HEADER_LETTERS]))
+    return sum(kind_of(cell) != "unknown" for cell in cells if not cell.isascii())
 
 
 def _whole_characters(top: bytes) -> bytes:
@@ -45,5 +75,5 @@ def delimiter_of(text: str) -> str:
 
 def _fit(text: str, delimiter: str) -> int:
     """The right delimiter splits the rows and sets their numbers free; one inside names or decimals does less."""
-    rows = [row.cells for row in islice(Records(text, delimiter), HEAD_ROWS)]
+    rows = [row.cells for row in islice(CsvRows(text, delimiter), HEAD_ROWS)]
     return sum((len(cells) > 1) + sum(bool(NUMBER.fullmatch(cell)) for cell in cells[:50]) for cells in rows)

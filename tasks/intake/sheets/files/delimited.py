@@ -10,13 +10,14 @@ from typing import Generic, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from tasks.errors import BadInput
 from tasks.intake import BlockMap, Progress
-from tasks.intake.sheets.files.dialect import DECLARED_DELIMITER, delimiter_of, encoding_of
-from tasks.intake.sheets.files.records import LINE_END, MAX_ROW_BYTES, TOO_LONG, Fault, Records, plain_rows
+from tasks.intake.sheets.files.compressed import InMemory
+from tasks.intake.sheets.files.csv_rows import LINE_END, MAX_ROW_BYTES, TOO_LONG, BadLine, CsvRows, plain_rows
+from tasks.intake.sheets.files.dialect import DECLARED_DELIMITER, delimiter_of, encoding_of, name_the_encoding
 from tasks.intake.sheets.grid import HEAD_ROWS, Body, Result, Row, Rows
-from tasks.intake.sheets.refusal import Refusal
+from tasks.messages import Message, WayOut
 from tasks.options import SheetOptions
-from tasks.readings import Notice
 from tasks.storage import Location
 
 BLOCK_BYTES = 2 << 20
@@ -38,49 +39,50 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Piece(Generic[Result]):
+class SpanContent(Generic[Result]):
     content: Result
     lines: int
     unfinished: str = ""
-    fault: Fault | None = None
+    bad_line: BadLine | None = None
 
 
 @dataclass(frozen=True)
 class TextFile:
-    source: Location
+    source: Location | InMemory
     size: int
     encoding: str
     delimiter: str = ","
 
-    def read(self, width: int, read: Callable[[Rows], Result], span: Span) -> Piece[Result]:
-        """A fault is returned, not raised: it is none if the span turns out to have started inside quotes."""
+    def read(self, width: int, read: Callable[[Rows], Result], span: Span) -> SpanContent[Result]:
+        """A bad line is returned, not raised: it is none if the span turns out to have started inside quotes."""
         text, problem = self.text(span)
         piece = self._parsed(text, width)
-        if problem and not piece.fault:
-            piece = replace(piece, fault=Fault(piece.lines + len(LINE_END.findall(piece.unfinished)) + 1, problem))
-        return Piece(read(piece.content), piece.lines, piece.unfinished, piece.fault)
+        if problem and not piece.bad_line:
+            piece = replace(piece, bad_line=BadLine(piece.lines + len(LINE_END.findall(piece.unfinished)) + 1, problem))
+        return SpanContent(read(piece.content), piece.lines, piece.unfinished, piece.bad_line)
 
-    def _parsed(self, utf8: bytes, width: int) -> Piece[Rows]:
+    def _parsed(self, utf8: bytes, width: int) -> SpanContent[Rows]:
         if rows := plain_rows(utf8, self.delimiter, width):
-            return Piece(rows, len(rows))
-        records = Records(utf8.decode(), self.delimiter)
-        return Piece(Rows.of(list(records), width), records.lines_read, records.unfinished, records.fault)
+            return SpanContent(rows, len(rows))
+        listed = list(records := CsvRows(utf8.decode(), self.delimiter, width))
+        rows = replace(Rows.of(listed, width), overlong=np.array([len(row.cells) > width for row in listed], bool))
+        return SpanContent(rows, records.lines_read, records.unfinished, records.bad_line)
 
-    def text(self, span: Span) -> tuple[bytes, str]:
+    def text(self, span: Span) -> tuple[bytes, Message | None]:
         """The span's lines in UTF-8, up to one that cannot be read, and what is wrong with that one."""
         content, problem = self._lines(span)
         try:
             utf8 = self._as_utf8(content)
         except UnicodeDecodeError as error:
             utf8 = self._as_utf8(content[: self._last_line_start(content[: error.start])])
-            other = "cp932" if self.encoding == "utf-8" else "utf-8"
-            problem = f"is not {self.encoding} text. Name the file's encoding, as in --encoding {other}"
+            way_out = name_the_encoding("cp932" if self.encoding == "utf-8" else "utf-8")
+            problem = Message("it is not {encoding} text.", way_out, encoding=self.encoding)
         return span.carried.encode() + utf8 if span.start else _without_marks(utf8), problem
 
     def _as_utf8(self, content: bytes) -> bytes:
         return content if self.encoding == "utf-8" and _is_utf8(content) else content.decode(self.encoding).encode()
 
-    def _lines(self, span: Span) -> tuple[bytes, str]:
+    def _lines(self, span: Span) -> tuple[bytes, Message | None]:
         unit = len(self._encoded("\n"))
         origin = max(span.start - unit, 0)
         for lookahead in (LOOKAHEAD, (MAX_ROW_BYTES + 4) * unit):
@@ -90,7 +92,7 @@ class TextFile:
             start = next(self.line_starts(content), len(content)) if span.start else 0
             end = next(self.line_starts(content, span.end - unit - origin), len(content))
             if is_last or end < len(content):
-                return content[start:end], ""
+                return content[start:end], None
         return content[start : self._last_line_start(content[:-unit])], TOO_LONG
 
     def line_starts(self, content: bytes, position: int = 0) -> Iterator[int]:
@@ -110,32 +112,32 @@ class TextFile:
         return text.encode(self.encoding)
 
 
-class TextGrid:
+class DelimitedGrid:
     hides_errors = False
+    hidden_columns: frozenset[int] = frozenset()
 
-    def __init__(self, source: Location, size: int, options: SheetOptions) -> None:
-        if options.sheet:
-            raise Refusal("is text, and so has no worksheets. Leave out --sheet.")
+    def __init__(self, source: Location | InMemory, size: int, options: SheetOptions) -> None:
         top = source.read_range(0, SAMPLE_BYTES)
-        self.encoding = encoding_of(top, len(top) == size, options.encoding)
+        self.encoding, rival = encoding_of(top, len(top) == size, options.encoding)
         file = TextFile(source, size, self.encoding)
         utf8, problem = file.text(Span(0, SAMPLE_BYTES))
         text = utf8.decode()
         _refuse_other_formats(text)
         self.delimiter = options.delimiter or delimiter_of(text)
         self.form = f"{FORMS.get(self.delimiter, 'CSV')}, {self.encoding}"
-        self.notes: list[Notice] = []
+        self.notes: list[Message] = []
+        self.warnings = [_uncertain(self.encoding, rival)] if rival else []
         self._file = replace(file, delimiter=self.delimiter)
         self.head = self._head(text, options.header_row, problem)
         self._bytes_per_line = len(top) / (max(text.count("\n"), text.count("\r")) + 1)
 
-    def _head(self, text: str, header_row: int, problem: str) -> list[Row]:
-        records = Records(DECLARED_DELIMITER.sub("", text), self.delimiter)
+    def _head(self, text: str, header_row: int, problem: Message | None) -> list[Row]:
+        records = CsvRows(DECLARED_DELIMITER.sub("", text), self.delimiter)
         rows = (row for row in map(Row.tidied, records) if row.cells and row.line >= header_row)
         head = list(islice(rows, HEAD_ROWS))
-        if problem and len(head) < HEAD_ROWS and not records.fault:
-            _refuse(0, Fault(len(LINE_END.findall(text)) + 1, problem))
-        _refuse(0, records.fault or (_unclosed(records.lines_read, records.unfinished) if len(head) < 2 else None))
+        if problem and len(head) < HEAD_ROWS and not records.bad_line:
+            _refuse(0, BadLine(len(LINE_END.findall(text)) + 1, problem))
+        _refuse(0, records.bad_line or (_unclosed(records.lines_read, records.unfinished) if len(head) < 2 else None))
         return head
 
     def sample(self, body: Body) -> Rows:
@@ -144,7 +146,7 @@ class TextGrid:
             body.width, lambda rows: rows, Span(start, start + self._span_bytes(body, SAMPLE_BYTES))
         )
         if not piece.content:
-            _refuse(body.after_line, piece.fault or _unclosed(piece.lines, piece.unfinished))
+            _refuse(body.after_line, piece.bad_line or _unclosed(piece.lines, piece.unfinished))
         return replace(piece.content, lines=piece.content.lines + body.after_line)
 
     def scan(
@@ -154,9 +156,11 @@ class TextGrid:
         spans = [Span(start, start + step) for start in range(self._start(body), size, step)]
         work = partial(self._file.read, body.width, read)
         line, unfinished = body.after_line, ""
-        for span, guess in zip(spans, map(work, spans), strict=True):
+        # An iterator tells the engine that the input cannot be split: only this process holds what was unpacked.
+        guesses = map(work, iter(spans) if isinstance(self._file.source, InMemory) else spans)
+        for span, guess in zip(spans, guesses, strict=True):
             piece = work(span._replace(carried=unfinished)) if unfinished else guess
-            _refuse(line, piece.fault)
+            _refuse(line, piece.bad_line)
             yield line, piece.content
             line, unfinished = line + piece.lines, piece.unfinished
             progress(min(span.end, size), size)
@@ -190,15 +194,30 @@ def _without_marks(utf8: bytes) -> bytes:
 def _refuse_other_formats(text: str) -> None:
     if re.match(r"(?s).{0,9}(?:[ -~]\0){4}", text):
         order = "be" if text.startswith("\0") else "le"
-        raise Refusal(f"has a zero byte after each letter. If it is UTF-16 text, add --encoding utf-16-{order}")
+        raise BadInput(
+            "it has a zero byte after each letter, as UTF-16 text does.", name_the_encoding(f"utf-16-{order}")
+        )
     if "\0" in text[:1000] or re.match(r"\s*(%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf)", text, re.IGNORECASE):
-        raise Refusal("is neither a workbook nor delimited text. Open it in a spreadsheet, and save it as xlsx or CSV.")
+        raise BadInput(
+            "it is neither a workbook nor delimited text. Open it in a spreadsheet, and save it as xlsx or CSV."
+        )
 
 
-def _unclosed(lines_before: int, unfinished: str) -> Fault | None:
-    return Fault(lines_before + 1, "opens a quote that is never closed. Is the file cut off?") if unfinished else None
+def _uncertain(encoding: str, rival: str) -> Message:
+    return Message(
+        "it was read as {encoding} text, but may be {rival}. Check the names.",
+        WayOut("If they are garbled", {"encoding": rival}),
+        kind="uncertain_encoding",
+        encoding=encoding,
+        rival=rival,
+    )
 
 
-def _refuse(lines_before: int, fault: Fault | None) -> None:
-    if fault:
-        raise Refusal(f"line {lines_before + fault.line} {fault.problem}")
+def _unclosed(lines_before: int, unfinished: str) -> BadLine | None:
+    problem = Message("a quote opens here and is never closed. Is it a ditto mark, or is the file cut off?")
+    return BadLine(lines_before + 1, problem) if unfinished else None
+
+
+def _refuse(lines_before: int, bad: BadLine | None) -> None:
+    if bad:
+        raise BadInput(bad.problem.at(line=lines_before + bad.line))

@@ -1,7 +1,8 @@
-"""Delimited text to rows. `Records` defines the reading; `plain_rows` does the same in bulk where it can."""
+"""Delimited text to rows. `CsvRows` defines the reading; `plain_rows` does the same in bulk where it can."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -10,21 +11,34 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from tasks.intake.sheets.grid import MAX_COLUMNS, TOO_WIDE, Row, Rows, is_filled, trimmed
+from tasks.intake.sheets.grid import MAX_COLUMNS, Row, Rows, is_filled, too_wide, trimmed
+from tasks.messages import Message
+from tasks.stats.schemas import Integers
 
 MAX_ROW_BYTES = 1 << 20
-TOO_LONG = "starts a row of over 1 MB, which is the limit. Is a closing quote missing?"
-STRAY_QUOTE = 'has a cell whose quotes do not pair up. Inside a quoted cell, write a quote twice: "5"" disk".'
 LINE = re.compile(r"([^\r\n]*)(?:\r\n|\n|\r|\Z)")
 FIRST_LINE = re.compile(rb"[^\r\n]+")
 LINE_END = re.compile(r"\r\n|\n|\r")
+NUMBER = re.compile(r"\s*-?\d+([.,]\d+)?\s*")
+GUARDED = r'^="([^"]*)"$'
+"""Exports write ="007" to keep Excel from dropping the zeros."""
+
+TOO_LONG = Message("a row of over 1 MB starts here, which is the limit. Is a closing quote missing?")
+STRAY_QUOTE = Message(
+    "the quotes of a cell do not pair up. If one is a ditto mark, type what it stands for. "
+    'Inside a quoted cell, write a quote twice: "5"" disk".'
+)
+SWALLOWING_QUOTE = Message(
+    "a quote here pairs with a later one, and swallows the cells between. "
+    "If they are ditto marks, type what they stand for."
+)
 
 
-class Fault(NamedTuple):
+class BadLine(NamedTuple):
     """A line that nothing can be read past."""
 
     line: int
-    problem: str
+    problem: Message
 
 
 class Grammar(NamedTuple):
@@ -46,26 +60,28 @@ def _grammar(delimiter: str) -> Grammar:
     )
 
 
-class Records:
+class CsvRows:
     """Iterates over the rows that are not empty lines. Afterwards, its attributes say where and why it stopped."""
 
-    def __init__(self, text: str, delimiter: str) -> None:
-        self._text, self._delimiter = text, delimiter
+    def __init__(self, text: str, delimiter: str, width: int = 0) -> None:
+        self._text, self._delimiter, self._width = text, delimiter, width
         self._grammar = _grammar(delimiter)
         self.lines_read = 0
         self.unfinished = ""
         """The last row, if the text ends inside its quotes."""
-        self.fault: Fault | None = None
+        self.bad_line: BadLine | None = None
 
     def __iter__(self) -> Iterator[Row]:
         position = 0
         while position < len(self._text) and (found := self._record_at(position)):
             record, cells = found
-            if problem := _beyond_limits(record[1], cells):
-                self.fault = Fault(self.lines_read + 1, problem)
+            if problem := _beyond_limits(record[1], cells) or self._swallowing(record[1], cells):
+                self.bad_line = BadLine(self.lines_read + 1, problem)
                 return
             if record[1]:
-                yield Row(self.lines_read + 1, cells)
+                yield Row(
+                    self.lines_read + 1, [re.sub(GUARDED, r"\1", c) for c in cells] if '="' in record[1] else cells
+                )
             self.lines_read += 1 if record.re is LINE else 1 + len(LINE_END.findall(record[1]))
             position = record.end()
 
@@ -81,38 +97,55 @@ class Records:
         self._stop(self._text[position:])
         return None
 
+    def _swallowing(self, record: str, cells: list[str]) -> Message | None:
+        """Two ditto marks make a well-formed cell of all that lies between them, on one line or over several."""
+        if '"' not in record:
+            return None
+        mark = self._delimiter
+        first, *later = (line.split(mark) for line in LINE_END.split(record))
+        holds_rows = len(first) >= len(cells) > 1 and any(
+            len(line) >= len(cells) and any(map(NUMBER.fullmatch, line)) for line in later
+        )
+        holds_cells = len(cells) < self._width <= len(first) and any(cell[:1] == cell[-1:] == mark for cell in cells)
+        return SWALLOWING_QUOTE if holds_rows or holds_cells else None
+
     def _stop(self, rest: str) -> None:
         if self._grammar.cut_off.match(rest[: MAX_ROW_BYTES + 1]) and len(rest) > MAX_ROW_BYTES:
-            self.fault = Fault(self.lines_read + 1, TOO_LONG)
+            self.bad_line = BadLine(self.lines_read + 1, TOO_LONG)
         elif self._grammar.cut_off.match(rest):
             self.unfinished = rest
         else:
-            self.fault = Fault(self.lines_read + 1, STRAY_QUOTE)
+            self.bad_line = BadLine(self.lines_read + 1, STRAY_QUOTE)
 
 
-def _beyond_limits(record: str, cells: list[str]) -> str:
+def _beyond_limits(record: str, cells: list[str]) -> Message | None:
     if len(record) > MAX_ROW_BYTES // 4 and len(record.encode()) > MAX_ROW_BYTES:
         return TOO_LONG
-    return TOO_WIDE if len(cells) > MAX_COLUMNS and "".join(cells[MAX_COLUMNS:]).strip() else ""
+    return too_wide() if len(cells) > MAX_COLUMNS and "".join(cells[MAX_COLUMNS:]).strip() else None
 
 
 def plain_rows(utf8: bytes, delimiter: str, width: int) -> Rows | None:
     """None unless each line is one row, and nothing lies beyond the header."""
     if not _is_plain(utf8, delimiter):
         return None
-    table = _table(utf8, delimiter) or _table(_evened(utf8, delimiter), delimiter)
-    if not table:
-        return None
+    if table := _table(utf8, delimiter):
+        cell_counts = np.full(len(table), table.num_columns)
+    else:
+        evened, cell_counts = _evened(utf8, delimiter)
+        if not (table := _table(evened, delimiter)):
+            return None
     columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
     if any(is_filled(trimmed(column)).any() for column in columns[width:]):
         return None
-    return Rows.padded(np.arange(1, len(table) + 1), columns[:width], width)
+    if b'"' in utf8 and b'="' in utf8:
+        columns = [pc.replace_substring_regex(column, GUARDED, r"\1") for column in columns]
+    return replace(Rows.padded(np.arange(1, len(table) + 1), columns[:width], width), overlong=cell_counts > width)
 
 
 def _table(utf8: bytes, delimiter: str) -> pa.Table | None:
     """None unless all lines have as many cells as the first."""
     first_line = FIRST_LINE.match(utf8)
-    first = next(iter(Records(first_line[0].decode(), delimiter)), None) if first_line else None
+    first = next(iter(CsvRows(first_line[0].decode(), delimiter)), None) if first_line else None
     if not first or len(first.cells) > 2 * MAX_COLUMNS:
         return None
     names = [str(number) for number in range(len(first.cells))]
@@ -127,18 +160,18 @@ def _table(utf8: bytes, delimiter: str) -> pa.Table | None:
         return None
 
 
-def _evened(utf8: bytes, delimiter: str) -> bytes:
-    """With blank cells added to the short lines, or nothing where that would swell the text."""
+def _evened(utf8: bytes, delimiter: str) -> tuple[bytes, Integers]:
+    """With blank cells added to the short lines, or nothing where that would swell it; and each line's cell count."""
     text = utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n").removesuffix(b"\n")
     lines = pc.split_pattern(pa.array([text]), b"\n").values
     unquoted = pc.replace_substring_regex(lines, '"[^"]*"', "") if b'"' in text else lines
     counts = pc.count_substring(unquoted, delimiter).to_numpy()
     missing = counts.max() - counts
     if missing.sum() > 4 * len(utf8):
-        return b""
+        return b"", counts + 1
     ends = pc.binary_repeat(pa.scalar(delimiter.encode()), missing)
     even = pc.binary_join_element_wise(lines, ends, b"\n", b"")
-    return bytes(pc.binary_join(pa.ListArray.from_arrays([0, len(even)], even), b"")[0].as_py())
+    return bytes(pc.binary_join(pa.ListArray.from_arrays([0, len(even)], even), b"")[0].as_py()), counts + 1
 
 
 def _is_plain(utf8: bytes, delimiter: str) -> bool:
@@ -153,5 +186,5 @@ def _is_plain(utf8: bytes, delimiter: str) -> bool:
     if b'"' not in utf8:
         return True
     mark = f"\\x{ord(delimiter):02x}"
-    cell = f'(?:"(?:[^"\\r\\n]|"")*"|[^"{mark}\\r\\n]*)'
+    cell = f'(?:"(?:(?:[^"{mark}\\r\\n]|"")(?:[^"\\r\\n]|"")*)?"|[^"{mark}\\r\\n]*|="[^"{mark}\\r\\n]*")'
     return bool(pc.match_substring_regex(pa.scalar(utf8), f"^{cell}(?:[{mark}\\r\\n]{cell})*$").as_py())

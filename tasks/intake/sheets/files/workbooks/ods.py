@@ -1,0 +1,160 @@
+"""An OpenDocument spreadsheet. Its repeated rows and cells stay counts, so that a far cell costs nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from zipfile import ZipFile
+
+from lxml import etree
+
+from tasks.intake.sheets.files.compressed import protected
+from tasks.intake.sheets.files.workbooks.ods_styles import OFFICE, STYLE_TAGS, TABLE, TEXT, Styles
+from tasks.intake.sheets.files.workbooks.worksheet import Merge, Worksheet, check_width, nearly_empty, number_cell
+from tasks.intake.sheets.grid import MAX_COLUMNS
+from tasks.intake.sheets.marks import UNSAVED
+
+CONTENT = "content.xml"
+MANIFEST = "META-INF/manifest.xml"
+SHEET, COLUMN, ROW = (TABLE + name for name in ("table", "table-column", "table-row"))
+MAX_LINES = 1 << 24
+"""LibreOffice's own limit."""
+MAX_REPEATED_CELLS = 2_000_000
+
+
+class Repeated(NamedTuple):
+    """A cell, and the columns that it fills."""
+
+    columns: range
+    value: object
+
+
+@dataclass
+class Table:
+    """A worksheet, gathered element by element."""
+
+    styles: Styles
+    rows: list[tuple[range, list[Repeated]]] = field(default_factory=list)
+    merges: list[Merge] = field(default_factory=list)
+    hidden_lines: list[range] = field(default_factory=list)
+    hidden_columns: set[int] = field(default_factory=set)
+    column_styles: list[str] = field(default_factory=list)
+    next_line: int = 1
+
+    def add_column(self, column: etree._Element) -> None:
+        start = len(self.column_styles)
+        columns = range(start, min(start + _count(column, "number-columns-repeated"), MAX_COLUMNS))
+        self.column_styles += [column.get(TABLE + "default-cell-style-name", "")] * len(columns)
+        self.hidden_columns.update(columns if _is_hidden(column) else ())
+
+    def add_row(self, row: etree._Element) -> None:
+        lines = range(self.next_line, self.next_line + _count(row, "number-rows-repeated"))
+        self.next_line = lines.stop
+        if cells := list(self._filled_cells(row, lines.start)):
+            self.rows.append((lines, cells))
+            self.hidden_lines += [lines] * _is_hidden(row)
+
+    def _filled_cells(self, row: etree._Element, line: int) -> Iterator[Repeated]:
+        columns = range(0)
+        for cell in row.iterchildren(TABLE + "table-cell", TABLE + "covered-table-cell"):
+            columns = range(columns.stop, columns.stop + _count(cell, "number-columns-repeated"))
+            style = cell.get(TABLE + "style-name") or row.get(TABLE + "default-cell-style-name")
+            if (value := self._value(cell, style or self._column_style(columns.start))) == "":
+                continue
+            yield Repeated(columns, value)
+            height, width = _count(cell, "number-rows-spanned"), _count(cell, "number-columns-spanned")
+            if height * width > 1:
+                starts = columns[:MAX_COLUMNS]
+                self.merges += [Merge(range(line, line + height), range(left, left + width)) for left in starts]
+
+    def _column_style(self, column: int) -> str:
+        return self.column_styles[column] if column < len(self.column_styles) else ""
+
+    def _value(self, cell: etree._Element, style: str) -> object:
+        match cell.get(OFFICE + "value-type"):
+            case _ if cell.get(TABLE + "formula") and _is_error(cell):
+                return _text(cell) or "#VALUE!"
+            case "float" | "currency" | "percentage" as kind if number := cell.get(OFFICE + "value"):
+                return number_cell(float(number), self.styles.code(style) or ("0%" if kind == "percentage" else ""))
+            case "date":
+                return cell.get(OFFICE + "date-value", "").replace("T", " ")
+            case "boolean":
+                return cell.get(OFFICE + "boolean-value") == "true"
+            case None if cell.get(TABLE + "formula") and not len(cell):
+                return UNSAVED
+        return cell.get(OFFICE + "string-value") or _text(cell)
+
+    def expanded(self) -> Iterator[tuple[int, list[object]]]:
+        for lines, cells in self.rows:
+            values: list[object] = [""] * cells[-1].columns.stop
+            for columns, value in cells:
+                values[columns.start : columns.stop] = [value] * len(columns)
+            yield from ((line, values) for line in lines)
+
+
+class Ods:
+    form = "ods"
+
+    def __init__(self, archive: ZipFile) -> None:
+        if MANIFEST in archive.namelist() and b"encryption-data" in archive.read(MANIFEST):
+            raise protected()
+        self._tables: dict[str, Table] = {}
+        self.is_visible: dict[str, bool] = {}
+        table = Table(styles := Styles())
+        for element in _elements(archive):
+            if element.tag == ROW:
+                table.add_row(element)
+                element.clear()
+            elif element.tag == COLUMN:
+                table.add_column(element)
+            elif element.tag == SHEET:
+                name = element.get(TABLE + "name", "")
+                self._tables[name], table = table, Table(styles)
+                self.is_visible[name] = bool(name) and styles.is_displayed(element.get(TABLE + "style-name", ""))
+            else:
+                styles.add(element)
+
+    def worksheet(self, name: str) -> Worksheet:
+        table = self._tables[name]
+        check_width(name, max((cells[-1].columns.stop for _, cells in table.rows), default=0))
+        copies = sum((lines.stop - lines.start - 1) * cells[-1].columns.stop for lines, cells in table.rows)
+        if copies > MAX_REPEATED_CELLS or (table.rows and table.rows[-1][0].stop > MAX_LINES + 1):
+            raise nearly_empty(name, table.rows[-1][0].stop - 1)
+        hidden_lines = {line for lines in table.hidden_lines for line in lines}
+        return Worksheet(name, table.expanded, table.merges, hidden_lines, table.hidden_columns)
+
+
+def _elements(archive: ZipFile) -> Iterator[etree._Element]:
+    """Styles, columns, rows and worksheets, each once it is complete."""
+    for name in ["styles.xml"] * ("styles.xml" in archive.namelist()) + [CONTENT]:
+        with archive.open(name) as part:
+            tags = (SHEET, COLUMN, ROW, *STYLE_TAGS)
+            yield from (element for _, element in etree.iterparse(part, tag=tags, resolve_entities=False))
+
+
+def _count(element: etree._Element, attribute: str) -> int:
+    return max(int(count), 1) if (count := element.get(TABLE + attribute)) else 1
+
+
+def _is_hidden(element: etree._Element) -> bool:
+    return element.get(TABLE + "visibility", "visible") != "visible"
+
+
+def _is_error(cell: etree._Element) -> bool:
+    """LibreOffice says so in an attribute of its own. Its forerunners only show the error, and store 0."""
+    return "error" in cell.values() or (cell.get(OFFICE + "value") == "0" and _text(cell).startswith(("#", "Err:")))
+
+
+def _text(cell: etree._Element) -> str:
+    return "\n".join(map(_spelled_out, cell.iterchildren(TEXT + "p")))
+
+
+def _spelled_out(element: etree._Element) -> str:
+    """The text of a paragraph, where runs of spaces and line breaks are elements and furigana is left out."""
+    match str(element.tag).removeprefix(TEXT):
+        case "s":
+            return " " * min(int(element.get(TEXT + "c", 1)), 100)
+        case "tab" | "line-break" as kind:
+            return "\t" if kind == "tab" else "\n"
+        case "ruby-text":
+            return ""
+    return (element.text or "") + "".join(_spelled_out(child) + (child.tail or "") for child in element)
