@@ -40,7 +40,6 @@ class Plan:
     totals: list[Total]
     watched: list[Field]
     """Set aside for being blank at the top, which a number further down would prove wrong."""
-    hides_errors: bool
     cells_can_slip: bool
     """In text, a stray delimiter moves the rest of its row, so a cell beyond the header is an error."""
     columns: list[Column]
@@ -52,7 +51,8 @@ class Plan:
     @property
     def body(self) -> Body:
         merged = [*self.identity.groups, *([*self.identity.labels, self.subject_key] if self.subject_key else [])]
-        return Body(self.header.last_line, len(self.fields), tuple(field.index for field in merged))
+        carried_down, marks = (tuple(field.index for field in fields) for fields in (merged, self.marks))
+        return Body(self.header.last_line, len(self.fields), carried_down, marks)
 
     @property
     def labels(self) -> list[Field]:
@@ -97,7 +97,6 @@ def _plan(header: Header, sheet: Roles, grid: Grid, may_be_roster: bool) -> Plan
         subject_key,
         [] if points else _totals(sheet.fields, marks, derived, is_guess),
         [field for field in blank if is_guess and field not in marks],
-        grid.hides_errors,
         bool(grid.delimiter),
         sheet.columns(),
         sheet.verdicts,

@@ -35,7 +35,8 @@ def survey(header: Header, grid: Grid, options: SheetOptions) -> list[Field]:
         cells = trimmed(sample.columns[index])
         filled = np.flatnonzero(is_filled(cells))
         values, fill = cells.take(filled[:VALUES_SEEN]).to_pylist(), len(filled) / max(len(cells), 1)
-        fields.append(Field(index, title, kind, values, cells, fill, notation, times[title] > 1, False))
+        is_hidden = index in grid.hidden_columns
+        fields.append(Field(index, title, kind, values, cells, fill, notation, times[title] > 1, is_hidden))
     decimal = options.decimal or _decimal_mark(fields, grid.delimiter)
     for field in fields:
         field.notation = replace(notation, decimal=decimal, scale=usual_scale(field.values[:SCALES_SEEN]))

@@ -113,7 +113,6 @@ class TextFile:
 
 
 class DelimitedGrid:
-    hides_errors = False
     hidden_columns: frozenset[int] = frozenset()
 
     def __init__(self, source: Location | InMemory, size: int, options: SheetOptions) -> None:

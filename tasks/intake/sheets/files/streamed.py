@@ -15,7 +15,6 @@ class StreamedGrid:
 
     encoding = delimiter = ""
     hidden_columns: frozenset[int] = frozenset()
-    hides_errors = False
     head: list[Row]
 
     def __init__(self, form: str, size: int) -> None:
