@@ -5,7 +5,7 @@ from typing import Any
 from tasks.comments.parse import ParseComments
 from tasks.comments.statistics import CommentStats, LengthTally, MinMaxCount
 from tasks.comments.step import CommentStep
-from tasks.options import DumpOptions, PeriodOptions
+from tasks.options import DumpOptions, LanguageOptions, PeriodOptions
 from tasks.readings import DumpReading
 from tasks.runtime import FileTarget, Node, Work
 
@@ -37,5 +37,6 @@ class CommentReport(CommentStep):
             users=commenters(self.like(MinMaxCount).output().location, self.table_format),
             options=self.options(PeriodOptions),
             length=self.options(DumpOptions).length,
+            language=self.options(LanguageOptions).language or "en",
         )
         work.write(self.output(), page)

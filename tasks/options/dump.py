@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from tasks.errors import BadInput
 from tasks.messages import WayOut
 from tasks.options.declare import Flag, OneOf, Options, SomeOf, switch, text
+from tasks.options.run import LanguageOptions
 
 TABLES = ("badges", "comments", "posthistory", "postlinks", "posts", "tags", "users", "votes")
 DATE_THEN_SIGN = re.compile(r"(\d{4}-?(?:\d\d-?\d\d|W\d\d(?:-?\d)?))([+-]\d\d.*)")
@@ -48,7 +49,7 @@ def _timezone(value: str) -> str:
         raise BadInput("{value!r} is unknown. Use an IANA name, such as Asia/Tokyo.", value=value) from None
 
 
-class DumpSource(Options):
+class DumpSource(LanguageOptions):
     """Comments: files"""
 
     source = Flag(

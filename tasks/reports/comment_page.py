@@ -5,18 +5,36 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tasks.messages import Message
 from tasks.options import PeriodOptions
 from tasks.readings import DumpReading
 from tasks.reports import charts, exact, pages
+from tasks.stats.activity import period_name
 from tasks.stats.tally import Tally, tallies
 
 MOST_ACTIVE = 20
 LENGTH_BINS = 32
-WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+WEEKDAYS = (
+    Message("Mon"),
+    Message("Tue"),
+    Message("Wed"),
+    Message("Thu"),
+    Message("Fri"),
+    Message("Sat"),
+    Message("Sun"),
+)
+PERIODS = {
+    "hour": Message("hour"),
+    "weekday": Message("weekday"),
+    "day": Message("day"),
+    "week": Message("week"),
+    "month": Message("month"),
+    "year": Message("year"),
+}
+BUSIEST_NAMED = 3
 MOST_PERIODS_DRAWN = 1200
 """Periods with no comment are drawn as gaps, unless a stray date would make a century of them."""
 NO_COMMENTS = Tally.of([])
@@ -44,12 +62,20 @@ class Users:
 
 
 def comment_page(
-    title: str, reading: DumpReading, tally: pa.Table, users: Iterable[pa.Table], options: PeriodOptions, length: str
+    title: str,
+    reading: DumpReading,
+    tally: pa.Table,
+    users: Iterable[pa.Table],
+    options: PeriodOptions,
+    length: str,
+    language: str,
 ) -> bytes:
     """`tally` has rows of (period, length, count, first, last); `users`, of (user_id, first, last, count)."""
     return pages.render(
         "comments.html",
-        "en",
+        language,
+        _=lambda template, **facts: Message(template, **facts).sentence(language),
+        period=PERIODS[options.by].sentence(language),
         title=title,
         reading=reading,
         options=options,
@@ -57,15 +83,16 @@ def comment_page(
         users=Users.of(users),
         mean=exact.mean,
         sigma=exact.sigma,
-        **(_lengths(tally, options.by) if len(tally) else {"overall": NO_COMMENTS}),
+        **(_lengths(tally, options, language) if len(tally) else {"overall": NO_COMMENTS}),
     )
 
 
-def _lengths(tally: pa.Table, by: str) -> dict[str, Any]:
-    overall, periods = tallies(tally, [], "length")[()], _periods(tally, by)
+def _lengths(tally: pa.Table, options: PeriodOptions, language: str) -> dict[str, Any]:
+    overall, periods = tallies(tally, [], "length")[()], _periods(tally, options.by, language)
     return {
         "overall": overall,
         "periods": periods,
+        "busiest": _busiest(periods, options).sentence(language),
         "first": _moment(pc.min(tally["first"])),
         "last": _moment(pc.max(tally["last"])),
         "activity": charts.bar_chart(list(periods), [lengths.count for lengths in periods.values()]),
@@ -74,17 +101,32 @@ def _lengths(tally: pa.Table, by: str) -> dict[str, Any]:
     }
 
 
-def _periods(tally: pa.Table, by: str) -> dict[str, Tally]:
+def _periods(tally: pa.Table, by: str, language: str) -> dict[str, Tally]:
     found = {period: lengths for (period,), lengths in tallies(tally, ["period"], "length").items()}
     span = {"hour": range(24), "weekday": range(1, 8)}.get(by, range(min(found), max(found) + 1))
     drawn = span if len(span) <= MOST_PERIODS_DRAWN else found
-    return {_period_name(period, by): found.get(period, NO_COMMENTS) for period in drawn}
+    return {
+        WEEKDAYS[period - 1].sentence(language) if by == "weekday" else str(period_name(period, by)): found.get(
+            period, NO_COMMENTS
+        )
+        for period in drawn
+    }
 
 
-def _period_name(period: int, by: str) -> str:
-    if by == "weekday":
-        return WEEKDAYS[period - 1]
-    return str(np.datetime64(period, "M") if by == "month" else period)
+def _busiest(periods: dict[str, Tally], options: PeriodOptions) -> Message:
+    most = max(lengths.count for lengths in periods.values())
+    names = [
+        f"{name:0>2}:00–{name:0>2}:59" if options.by == "hour" else name
+        for name, lengths in periods.items()
+        if lengths.count == most
+    ]
+    facts: dict[str, Any] = {"period": PERIODS[options.by], "count": most}
+    if len(names) > BUSIEST_NAMED:
+        return Message("No {period} stands out: {tied:,} share the highest count, {count:,}.", tied=len(names), **facts)
+    facts |= {"names": names, "zone": options.timezone}
+    if len(names) > 1:
+        return Message("The busiest {period} is a tie: {names} ({zone}), with a count of {count:,} each.", **facts)
+    return Message("The busiest {period} is {names} ({zone}), with a count of {count:,}.", **facts)
 
 
 def _moment(milliseconds: pa.Scalar) -> datetime:

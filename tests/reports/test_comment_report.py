@@ -1,6 +1,7 @@
 """CommentReport, and AllReports over both branches."""
 
 import io
+import re
 import shutil
 import statistics
 from collections import Counter
@@ -47,6 +48,20 @@ def test_the_figures_of_each_period(report, by, timezone):
         )
         for period, lengths in periods.items()
     ]
+
+
+def test_the_busiest_period_is_named(report, product):
+    [(hour, count)] = Counter(when.hour for _, when, _ in COMMENTS).most_common(1)
+    assert f"The busiest hour is {hour:02}:00–{hour:02}:59 (UTC), with a count of {count}." in text(report())
+    tie = product.write("dump.xml", row("2020-01-02") + row("2020-01-09"))
+    assert "The busiest week is a tie: 2020-W01, 2020-W02 (UTC)" in text(report(tie, by="week"))
+
+
+@pytest.mark.parametrize(("language", "title"), [("ja", "コメント分析"), ("zh", "评论报告")])
+def test_another_language_leaves_no_english(report, language, title):
+    page = report(language=language, by="weekday", since="2020")
+    assert (page.get("lang"), title in text(page)) == (language, True)
+    assert set(re.findall("[a-z]{3,}", text(page.body))) == {"comments", "xml"}
 
 
 def test_weekdays_have_their_names(report):

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -96,6 +96,7 @@ class TableSchema:
         return {respell(name): name for name in self.attributes for respell in respellings}
 
 
+@lru_cache(maxsize=1024)
 def snake_case(attribute: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", attribute).lower()
 
