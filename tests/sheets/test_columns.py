@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from tasks.errors import BadInput
+
 NAMES = ["Ada", "Ben", "Cy", "Dee", "Eli", "Fay", "Gus", "Hal", "Ida", "Jo", "Kit", "Lou", "Mo", "Ned"]
 RANDOM = random.Random(4)
 A, B, C = (RANDOM.sample(range(30, 100), len(NAMES)) for _ in range(3))
@@ -81,7 +83,9 @@ def sheet(layout):
 def test_only_the_marks_are_scored(sheets, layout):
     read = sheets.read(sheet(layout))
     assert read.points == [list(marks) for marks in zip(A, B, strict=True)]
-    assert read.reading.warnings == []
+    warned = {warning.kind for warning in read.reading.warnings} - {"above_full_marks", "more"}
+    is_guess = "Robotics" in layout and "Schnitt" not in layout
+    assert warned - {"left-out-by-place"} == ({"unknown-headers"} if is_guess else set())
 
 
 @pytest.mark.parametrize(
@@ -92,16 +96,16 @@ def test_only_the_marks_are_scored(sheets, layout):
         ("English Set=small", "a level"),
         ("Quiz Average=c", "not in the sheet"),
         ("Platz=wide rank", "rank"),
-        ("Nummer=count", "roll number"),
-        ("Note2=weighted", "worked out"),
+        ("Numero2=count", "roll number"),
+        ("Tulos=weighted", "worked out"),
         ("Pensum=same", "same for everyone"),
         ("Final Grade=c", "may be a mark of its own"),
-        ("理科=sum", "is the sum of"),
+        ("理科=sum", "may be a sum"),
         ("mood=word|Pulse=c", "apart"),
         ("Pulse=c|Total=sum", "own total"),
         ("Final=weighted", "worked out"),
         ("Pulse=over 100", "over 100"),
-        ("Math Band=c", "part of 'math'"),
+        ("Math Band=c", "named after"),
         ("Total Quiz=c", "not in the sheet"),
         ("=c|notes=blank", "no header"),
     ],
@@ -125,19 +129,19 @@ def test_an_uncommon_subject_beside_common_ones(sheets, layout):
 
 def test_an_unknown_header_after_many_subjects_is_asked_about(sheets):
     subjects = "name=name|math=a|english=b"
-    assert len(sheets.as_advised(sheet(f"{subjects}|art=c|Pulse=d"), "'Pulse' is no known").subjects) == 3
+    assert len(sheets.as_advised(sheet(f"{subjects}|art=c|Pulse=d"), "Pulse: is no known").subjects) == 3
     for layout in ("Robotics=d|art=c", "art=c|Robotics Score=d"):
         assert len(sheets.read(sheet(f"{subjects}|{layout}")).subjects) == 4
 
 
 def test_the_one_column_called_marks_is_advised(sheets):
-    assert sheets.as_advised(sheet("Pulse=c|Steps=b|Marks=a"), "'Pulse' may be no mark").subjects == ["Marks"]
+    assert sheets.as_advised(sheet("Pulse=c|Steps=b|Marks=a"), "Pulse: may be no mark").subjects == ["Marks"]
 
 
 @pytest.mark.parametrize(("header", "values"), [("music", "letter"), ("Essay", "letter"), ("体育", "word")])
 def test_a_subject_in_letters_or_words_is_warned_about(sheets, header, values):
     read = sheets.read(sheet(f"name=name|math=a|{header}={values}"))
-    assert [notice.facts for notice in read.reading.warnings] == [{"column": header, "value": VALUES[values][0]}]
+    assert read.facts("subject-in-words") == [{"column": repr(header), "value": repr(VALUES[values][0])}]
 
 
 def test_bad_cells_never_turn_a_subject_into_text(sheets):
@@ -152,12 +156,12 @@ def test_an_unknown_first_column_may_be_a_roll_number(sheets):
 
 
 def test_another_kind_of_number_among_the_marks_is_asked_about(sheets):
-    sheets.refused(sheet("name=name|Quiz=a|Attendance=c|Exam=b"), "'Attendance' stands among the marks")
+    sheets.refused(sheet("name=name|Quiz=a|Attendance=c|Exam=b"), "Attendance: stands among the marks")
 
 
 def test_a_subject_that_nobody_sat(sheets):
     read = sheets.read(sheet("name=name|math=a|music=blank"))
-    assert (read.subjects, read.facts("nobody_sat")) == (["math", "music"], [{"column": "music"}])
+    assert (read.subjects, read.facts("nobody_sat")) == (["math", "music"], [{"subject": "music"}])
 
 
 def test_roles_are_told(sheets):
@@ -203,7 +207,7 @@ def test_language(sheets, header, language):
 def test_flags_name_columns(sheets):
     flags = {"id_column": "Kit", "name_column": "ID", "group_by": "room", "cohort_by": "Y", "subjects": "RANK,age"}
     read = sheets.read("id,kit,room,y,age,math,rank\nAl,07, B ,2,15,50,1\n", **flags)
-    assert read.students == [{"student_id": "07", "student_name": "Al", "group": "B", "cohort": "2"}]
+    assert read.students == [{"student_id": "07", "student_name": "Al", "group": "B", "cohort": "2", "line": 2}]
     assert (read.subjects, read.points) == (["age", "rank"], [[15, 1]])
 
 
@@ -218,8 +222,8 @@ def test_one_column_cannot_be_both_mark_and_id(sheets):
 
 def test_a_blank_cohort_is_an_error_and_a_blank_group_a_warning(sheets):
     content = "id,class,math\na,A,1\nb,,2\n"
-    sheets.refused(content, "line 3, column 'class'", cohort_by="class")
-    assert sheets.read(content, group_by="class").facts("no_group") == [{"line": "3", "column": "class"}]
+    sheets.refused(content, "line 3, column class", cohort_by="class")
+    assert sheets.read(content, group_by="class").facts("no_group") == [{"line": 3, "column": "class"}]
 
 
 def test_subjects_of_one_name_are_refused(sheets):
@@ -227,9 +231,49 @@ def test_subjects_of_one_name_are_refused(sheets):
 
 
 def test_tables_side_by_side_are_refused(sheets):
-    sheets.refused("name,math,name,art\nAl,5,Bo,7\nBo,6,Al,9\n", "second table from column 3")
+    sheets.refused("name,math,name,art\nAl,5,Bo,7\nBo,6,Al,9\n", "start at column 3")
     assert sheets.read("name,math,name,art\nAl,5,Al,7\nBo,6,Bo,9\n").subjects == ["math", "art"]
 
 
 def test_a_sheet_on_its_side_is_refused(sheets):
-    sheets.refused("科目,佐藤,鈴木\n国語,50,62\n数学,70,41\n英語,66,90\n", "Transpose")
+    sheets.refused("科目,佐藤,鈴木\n国語,50,62\n数学,70,41\n英語,66,90\n", "--layout transposed")
+
+
+def test_group_by_takes_several_columns_unless_one_has_that_name(sheets):
+    content = 'year,class,"year, class",name,math\n1,A,x,Al,50\n2,A,y,Bo,61\n'
+    assert sheets.read(content, group_by="class,year").column("group") == ["A 1", "A 2"]
+    assert sheets.read(content, group_by="year, class").column("group") == ["x", "y"]
+
+
+def test_year_class_and_number_are_known_and_pointed_out(sheets):
+    content = "学年,組,番号,氏名,数学\n1,A,1,青木,40\n2,B,1,上田,80\n"
+    reading = sheets.read(content).reading
+    assert [column.kind for column in reading.columns] == ["year", "class", "number", "", ""]
+    assert [way.flags for note in reading.notes for way in note.ways_out] == [{"cohort_by": "学年"}, {"group_by": "組"}]
+    assert not any(note.ways_out for note in sheets.read(content, group_by="学年,組").reading.notes)
+
+
+def test_a_refusal_holds_each_columns_role(sheets):
+    with pytest.raises(BadInput) as refusal:
+        sheets.read(sheet("name=name|math=a|english=b|Zimmer=small|Zimmer=small"))
+    roles = [(column.label, column.role) for column in refusal.value.columns[2:]]
+    assert roles == [("english", "subject"), ("column 4", "doubtful"), ("column 5", "doubtful")]
+
+
+@pytest.mark.parametrize("header", ["Attendance", "Bonus", "Zimmer"])
+def test_what_the_sheet_adds_up_is_a_mark(sheets, header):
+    read = sheets.read(f"name,math,{header},Total\nAl,50,3,53\nBo,61,1,62\nCy,72,2,74\n")
+    assert (read.subjects, read.reading.warnings) == (["math", header], [])
+
+
+def test_what_follows_the_total_is_left_out_with_a_way_to_score_it(sheets):
+    read = sheets.read(sheet("name=name|math=a|english=b|Total=sum|Robotics=c"))
+    assert read.subjects == ["math", "english"]
+    assert [way.flags for way in read.reading.warnings[0].ways_out] == [{"subjects": "math,english,Robotics"}]
+
+
+def test_a_weighted_result_is_seen_in_a_few_rows(sheets):
+    rows = "Al,50,20,{}\nBo,60,40,{}\nCy,70,90,{}\n"
+    sheets.refused("name,Quiz,Lab,Final\n" + rows.format(29, 46, 84), "Final: can be worked out")
+    assert sheets.read("name,Quiz,Lab,Result total\n" + rows.format(29, 46, 84)).reading.warnings == []
+    assert len(sheets.read("name,Quiz,Lab,Final\n" + rows.format(29, 46, 80)).subjects) == 3

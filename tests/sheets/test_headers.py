@@ -41,7 +41,7 @@ def test_an_upper_row_can_make_subjects_derived(sheets):
 
 
 def test_a_heading_over_subjects_never_drops_them_unasked(sheets):
-    sheets.refused("番号,氏名,2教科,,実技,\n,,国語,数学,音楽,美術\n" + BODY, "'2教科 国語'", "--subjects")
+    sheets.refused("番号,氏名,2教科,,実技,\n,,国語,数学,音楽,美術\n" + BODY, "2教科 国語:", "--subjects")
 
 
 @pytest.mark.parametrize("header", ["wer,was", "#name,math"])
@@ -68,7 +68,20 @@ def test_facts_above_the_table(sheets):
     "content", ["101,Al,50,60\n102,Bo,70,45\n", "101,Al,欠,6O\n102,Bo,70,45\n", "# marks\n101,Al,50,60\n"]
 )
 def test_no_header_is_refused(sheets, content):
-    sheets.refused(content, "no header", "--columns id,name,subject3,subject4")
+    sheets.refused(content, "no header", "--columns", ",name,column 3,column 4")
+
+
+def test_a_first_row_that_is_plainly_a_students_is_read_with_a_warning(sheets):
+    body = "Bo,61,35\nCy,72,90\nDi,44,41\n"
+    read = sheets.read("Al,50,20\n" + body)
+    assert (read.names[0], read.points[0], read.reading.warnings[0].kind) == ("Al", [50, 20], "first-row-is-student")
+    for header in ("Nimi,1,2", "Nimi,2025,2024"):
+        sheets.refused(f"{header}\n{body}", "--header-row 1")
+
+
+def test_numbered_questions_among_words(sheets):
+    read = sheets.read(",1a,1b,2,3,Total\nAl,1,0,2,1,4\nBo,0.5,1,1,0,2.5\n")
+    assert (read.subjects, read.reading.warnings) == (["1a", "1b", "2", "3"], [])
 
 
 def test_columns_supply_a_header(sheets):

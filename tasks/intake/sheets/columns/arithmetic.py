@@ -21,6 +21,8 @@ HINT = 3
 FIT = 0.35
 FIT_SHARE = 0.05
 """A weighted sum, once rounded, is off by less than FIT, and by less than this share of its spread."""
+LEAST_WEIGHT = 0.01
+MULTIPLE_FIT = 0.002
 SURE_RANKS = 7
 """Fewer different ranks than this can be in order by chance, so they must also be 1, 2, 2, 4."""
 
@@ -74,6 +76,25 @@ def is_weighted_sum(field: Field, others: list[Field]) -> bool:
         return False
     error = parts @ np.linalg.lstsq(parts, stated)[0] - stated
     return bool(error.std() < min(FIT, FIT_SHARE * stated.std()))
+
+
+def is_weighted_mean(field: Field, others: list[Field]) -> bool:
+    """Exactly, by weights that add up to one, which takes fewer rows to tell than any weighted sum."""
+    rows = _complete_rows(field, others)
+    stated, parts = rows[:, 0], rows[:, 1:]
+    if len(np.unique(parts, axis=0)) <= len(others) or np.linalg.matrix_rank(parts) < len(others):
+        return False
+    weights = np.linalg.lstsq(parts, stated)[0]
+    are_shares = abs(weights.sum() - 1) < LEAST_WEIGHT and (weights > LEAST_WEIGHT).all()
+    return bool(are_shares and (abs(parts @ weights - stated) < ROUNDING).all())
+
+
+def is_multiple(field: Field, other: Field) -> bool:
+    """Not so a copy: two tests may well give the same few marks."""
+    stated, source = _complete_rows(field, [other]).T
+    if len(set(stated)) < PROOF or not source.sum() or (stated == source).all():
+        return False
+    return bool(np.allclose(stated, source * stated.sum() / source.sum(), rtol=0, atol=np.ptp(stated) * MULTIPLE_FIT))
 
 
 def follows_order(field: Field, others: list[Field]) -> bool:

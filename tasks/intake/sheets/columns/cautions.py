@@ -6,10 +6,11 @@ import numpy as np
 
 from tasks.intake.sheets.columns import arithmetic
 from tasks.intake.sheets.columns.fields import PROOF, Field
+from tasks.intake.sheets.columns.headerless import no_header
 from tasks.intake.sheets.columns.identity import Identity
 from tasks.intake.sheets.columns.roles import Roles
-from tasks.intake.sheets.columns.set_aside import before_the_name, hidden
-from tasks.intake.sheets.columns.subjects import remaining_numbers, subjects_flag
+from tasks.intake.sheets.columns.set_aside import after_the_total, before_the_name, hidden
+from tasks.intake.sheets.columns.subjects import check_headers, remaining_numbers, subjects_flag
 from tasks.intake.sheets.refusal import listed, shown
 from tasks.intake.sheets.rules import Rule, rule
 from tasks.intake.sheets.vocabulary import folded, is_one_best
@@ -39,22 +40,63 @@ def cautions(table: tuple[Caution, ...], outcome: Outcome) -> list[Message]:
     "a column under an unknown header is scored, and there was a choice", "Name,Pituus,Fysiikka / Al,77,50 / Bo,64,61"
 )
 def unknown_headers(outcome: Outcome) -> list[Message]:
-    """Numbers before the name were a choice too, where they are on the scale of the marks."""
-    unknown = outcome.decided_by(remaining_numbers.name)
-    passed_over = [field for field in outcome.decided_by(before_the_name.name) if field.kind == "unknown"]
-    if not outcome.is_guess or not unknown or len(outcome.marks + passed_over) == 1:
+    """There was a choice wherever another column of numbers could have been a mark. Column 3 is no name."""
+    unnamed = [field for field in outcome.marks if field.title == field.position]
+    unknown = outcome.decided_by(remaining_numbers.name) or unnamed
+    decided = outcome.sheet.decided.items()
+    rivals = [field for field, (role, *_) in decided if role in ("subject", "derived", "other") and field.number_share]
+    if not unknown or len(rivals) == 1:
         return []
-    return [
-        Message(
-            "scored under headers that are not in the word lists, so check that they are marks: {columns}",
-            WayOut("Name the subjects, leaving out any that are not", subjects_flag(outcome.marks)),
-            kind=unknown_headers.name,
-            columns=listed(field.label for field in unknown),
-        )
+    way_out = WayOut("Name the subjects, leaving out any that are not", subjects_flag(outcome.marks))
+    return [check_headers(unknown, unknown_headers.name).offering(way_out)]
+
+
+@rule(
+    "a column that may be a mark is left out for its place alone, and is within {times} times the scale of one",
+    "Kuvis,Name,Math / 31,Al,50 / 17,Bo,61",
+)
+def left_out_by_place(outcome: Outcome, *, times: int = 3) -> list[Message]:
+    placed = outcome.decided_by(before_the_name.name) + outcome.decided_by(after_the_total.name)
+    columns = [
+        field
+        for field in placed
+        if field.title and not field.counts_up and any(field.is_on_scale(m.highest, times) for m in outcome.marks)
     ]
+    message = Message(
+        "not scored, since they stand before the name or after the total: {columns}",
+        WayOut("To score them", subjects_flag(outcome.marks + columns)),
+        kind=left_out_by_place.name,
+        columns=listed(field.label for field in columns),
+    )
+    return [message] if columns and outcome.is_guess else []
 
 
-@rule("a hidden column of numbers is left out", "")
+@rule("the sheet has no header", "Al,50,20 / Bo,61,35 / Cy,72,90 / Di,44,41")
+def first_row_is_student(outcome: Outcome) -> list[Message]:
+    message = Message(
+        "there is no header, so the first row is scored as a student and the subjects have no names",
+        WayOut("Name the columns", {"columns": [field.label for field in outcome.sheet.fields]}),
+        kind=first_row_is_student.name,
+    )
+    return [message] if no_header.verdict() in outcome.sheet.verdicts else []
+
+
+@rule(
+    "a school subject has only 0 and 1, like an answer of yes or no",
+    "Name,Quiz,Music / Al,50,0 / Bo,61,1 / Cy,72,1 / Di,44,0 / Ed,90,1",
+)
+def subject_of_yes_or_no(outcome: Outcome) -> list[Message]:
+    columns = [field for field in outcome.marks if field.kind == "subject" and field.is_yes_or_no]
+    message = Message(
+        "scored, though they hold only 0 and 1: {columns}",
+        WayOut("Name the subjects, leaving out any that are not", subjects_flag(outcome.marks)),
+        kind=subject_of_yes_or_no.name,
+        columns=listed(field.label for field in columns),
+    )
+    return [message] if columns and outcome.is_guess else []
+
+
+@rule("a hidden column of numbers is left out", "Name,Math,Art (hidden) / Al,50,20 / Bo,61,35")
 def hidden_marks(outcome: Outcome) -> list[Message]:
     columns = [field for field in outcome.decided_by(hidden.name) if outcome.is_guess and field.number_share]
     way_out = WayOut("To score them", subjects_flag(outcome.marks + columns))
@@ -74,7 +116,7 @@ def one_is_best(outcome: Outcome, *, worst: int = 6) -> list[Message]:
 
     columns = listed(field.label for field in outcome.marks if is_reversed(field))
     template = Message(
-        "1 seems to be best in {columns}. A high mark is scored as a good one, so check the ranks are not reversed",
+        "1 seems to be best in {columns}. A high mark is scored as good, so check that the ranks are not reversed",
         kind=one_is_best.name,
         columns=columns,
     )
@@ -134,7 +176,10 @@ def several_rows(outcome: Outcome) -> list[Message]:
 
 
 WARNINGS: tuple[Caution, ...] = (
+    first_row_is_student,
     unknown_headers,
+    left_out_by_place,
+    subject_of_yes_or_no,
     hidden_marks,
     one_is_best,
     counted_twice,

@@ -55,12 +55,16 @@ MAY_BE_MARKS: Table = (numbers_and_text, among_the_marks, lacks_its_parts)
     "may be no mark, unlike the one column that is called a mark", "Name,Pulse,Steps,Marks / " + _THREE.format(8, 3, 5)
 )
 def beside_the_mark(column: Field, sheet: Roles) -> list[Field]:
-    known = [field for field in sheet.open if field.kind != "unknown"] if column.kind == "unknown" else []
+    is_stranger = column.kind == "unknown" and not sheet.is_summed_up(column)
+    known = [field for field in sheet.open if field.kind != "unknown"] if is_stranger else []
     return known if len(known) == 1 and known[0].kind in ("points", "grade") else []
 
 
+ONE_MARK: Table = (beside_the_mark,)
+
+
 @rule("has no header", "Name,Math,,Art / " + _THREE.format(40, 55, 81))
-def no_title(column: Field, sheet: Roles) -> bool:
+def untitled(column: Field, sheet: Roles) -> bool:
     return not column.title
 
 
@@ -72,11 +76,11 @@ def general_header(column: Field, sheet: Roles) -> bool:
 @rule(
     "has an unknown header that other columns have too", "Name,Math,Palautus,Art,Palautus / Al,50,3,20,1 / Bo,61,1,35,4"
 )
-def repeated_header(column: Field, sheet: Roles) -> bool:
+def shared_header(column: Field, sheet: Roles) -> bool:
     return column.kind == "unknown" and column.has_twin and any(other.is_named_for_marks for other in sheet.open)
 
 
-BY_HEADER: Table = (beside_the_mark, no_title, general_header, repeated_header)
+BY_HEADER: Table = (untitled, general_header, shared_header)
 
 
 def _varies_enough(column: Field) -> bool:
@@ -94,6 +98,8 @@ def follows_from_others(column: Field, sheet: Roles) -> bool:
     others = sheet.others(column)
     is_last = len(others) > 1 and column.index > others[-1].index
     may_be_overall = is_last and column.kind == "assessment" and not any(map(str.isdigit, column.title))
+    if may_be_overall and arithmetic.is_weighted_mean(column, others):
+        return True
     if column.is_named_for_marks and not (may_be_overall and _varies_enough(column)):
         return False
     return bool(arithmetic.parts_of_mean(column, others)) or arithmetic.is_weighted_sum(column, others)
@@ -110,7 +116,22 @@ def level(column: Field, sheet: Roles, *, highest: int = 6) -> bool:
     return column.is_named_for_marks and is_small and not is_numbered_work and beside_subjects
 
 
-BY_ARITHMETIC: Table = (equals_a_sum, follows_from_others, level)
+@rule("is an earlier column on another scale", "Name,Quiz,Lab,Quiz Result / " + _FIVE.format(5, 6.1, 7.2, 4.4, 9))
+def rescaled(column: Field, sheet: Roles) -> list[Field]:
+    earlier = (other for other in sheet.others(column) if other.index < column.index)
+    return [other for other in earlier if arithmetic.is_multiple(column, other)][:1]
+
+
+@rule(
+    "mostly repeats an earlier total or average",
+    "Name,Math,Art,Average,Final / " + _FIVE.format("35,35", "48,48", "81,81", "42.5,50", "73.5,73.5"),
+)
+def repeats_a_result(column: Field, sheet: Roles) -> list[Field]:
+    results = (field for field in sheet.fields[: column.index] if field.kind in ("total", "derived"))
+    return [f for f in results if _varies_enough(column) and (f.numbers == column.numbers).mean() > MOST][:1]
+
+
+BY_ARITHMETIC: Table = (equals_a_sum, follows_from_others, rescaled, repeats_a_result, level)
 
 
 @rule("looks like a rank or a roll number", "Name,Math,Art,Sija / " + _THREE.format(1, 2, 3))
@@ -177,13 +198,13 @@ def named_after_another(column: Field, sheet: Roles) -> list[Field]:
     "is not part of the sheet's own total", "Name,Math,Art,Pulssi,Total / " + _THREE.format("70,70", "64,96", "81,162")
 )
 def outside_the_total(column: Field, sheet: Roles) -> bool:
-    return not column.is_named_for_marks and bool(sheet.in_own_totals) and column not in sheet.in_own_totals
+    return not column.is_named_for_marks and sheet.has_own_total and not sheet.is_summed_up(column)
 
 
 def _school_subjects(column: Field, sheet: Roles) -> list[Field]:
     """Beside several of them, the odd unknown header is as often a pulse or a fee as one more subject."""
     subjects = [field for field in sheet.open if field.kind == "subject"] if _is_stranger(column) else []
-    return subjects if len(subjects) > 1 and not sheet.in_own_totals else []
+    return subjects if len(subjects) > 1 and not sheet.has_own_total and not sheet.is_summed_up(column) else []
 
 
 def _is_stranger(field: Field) -> bool:

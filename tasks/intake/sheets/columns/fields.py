@@ -134,6 +134,10 @@ class Field:
         return self.repeats and len(set(self.values)) == 1
 
     @property
+    def is_yes_or_no(self) -> bool:
+        return set(self.values) == {"0", "1"} and len(self.values) >= PROOF
+
+    @property
     def counts_up(self) -> bool:
         return len(self.numbers) > 1 and bool((np.diff(self.numbers) == 1).all())
 

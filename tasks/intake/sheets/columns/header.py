@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from tasks.intake.sheets.columns.headerless import column_names, no_header, refusal_of_headerless
 from tasks.intake.sheets.columns.titles import joined_kind, joined_title, stacked
 from tasks.intake.sheets.columns.top_rows import (
-    MOST,
     PERSONAL,
     TopRows,
     is_word,
@@ -14,7 +14,7 @@ from tasks.intake.sheets.columns.top_rows import (
     uncommented,
 )
 from tasks.intake.sheets.grid import MAX_COLUMNS, Row
-from tasks.intake.sheets.refusal import Refusal, shown
+from tasks.intake.sheets.refusal import Refusal
 from tasks.intake.sheets.rules import first_to_fire, rule
 from tasks.intake.sheets.vocabulary import Kind, kind_of, labels_row, words_of
 from tasks.messages import Place, WayOut
@@ -22,14 +22,12 @@ from tasks.options.sheet import SheetOptions
 from tasks.readings.sheet import Verdict
 
 MAX_HEADER_ROWS = 3
-ID_DIGITS = 4
-"""In a sheet with no header, different numbers of this length are offered as the id."""
 
 
 @dataclass(frozen=True)
 class Header:
     line: int
-    """0 where --columns stands in for a header."""
+    """0 where the sheet has none."""
     last_line: int
     titles: list[str]
     kinds: list[Kind]
@@ -49,17 +47,29 @@ def find_header(head: list[Row], options: SheetOptions) -> Header:
     if titles := list(options.columns):
         if len(titles) > MAX_COLUMNS:
             raise Refusal("it names over {limit:,} columns.", limit=MAX_COLUMNS, place=Place(flag="columns"))
-        replaced, kinds = head[:1] if line else [], [*map(kind_of, titles)]
-        return Header(line, _line_before_body(head, line), titles, kinds, replaced, [], [given_by_flag.verdict()])
+        return _supplied(head, line, titles, given_by_flag.verdict())
     top = TopRows(head)
     found = first_to_fire(HEADER_RULES, top, options)
     if not found or not found[1]:
-        raise _no_header(top)
+        if no_header(top):
+            return _supplied(head, 0, column_names(top), no_header.verdict())
+        raise refusal_of_headerless(top, options.skip_rows)
     rows, verdicts = _with_further_rows(top, found[1])
-    titles, kinds = [*map(joined_title, stacked(rows))], [*map(joined_kind, stacked(rows))]
-    passed_over = [row for row in head if row.line < rows[0].line and not row.is_comment and numbers_in(row)]
+    stating = [row for row in rows[:-1] if _states_full_marks(row)]
+    columns = stacked([row for row in rows if row not in stating])
+    titles, kinds = [*map(joined_title, columns)], [*map(joined_kind, columns)]
+    passed_over = [row for row in head if row.line < rows[0].line and not row.is_comment and numbers_in(row)] + stating
     last_line = _line_before_body(head, rows[-1].line)
     return Header(rows[0].line, last_line, titles, kinds, rows, passed_over, [found[0].verdict(), *verdicts])
+
+
+def _supplied(head: list[Row], line: int, titles: list[str], verdict: Verdict) -> Header:
+    replaced = head[:1] if line else []
+    return Header(line, _line_before_body(head, line), titles, [*map(kind_of, titles)], replaced, [], [verdict])
+
+
+def _states_full_marks(row: Row) -> bool:
+    return bool(numbers_in(row)) and labels_row(next(filter(None, row.cells)), "full_marks")
 
 
 def _line_before_body(head: list[Row], header_line: int) -> int:
@@ -161,36 +171,3 @@ def upper_rows(top: TopRows, rows: list[Row], above: list[Row]) -> list[Row]:
     stacks = (above[start:] + rows for start in range(len(above), -1, -1))
     complete = (stack for stack in stacks if not stack[0].is_comment and not _is_incomplete(top, stack))
     return next(complete, rows)[: -len(rows)]
-
-
-def _no_header(top: TopRows) -> Refusal:
-    """The offered names claim no more than the cells show, so that the other rules still judge each column."""
-    first = top.first_student
-    body = [row for row in top.rows if row.line >= first.line]
-    columns = [[row.cell(index) for row in body] for index in range(max(len(row.cells) for row in body))]
-    names = [f"column {index + 1}" for index in range(len(columns))]
-    for name, fits in (("name", _are_names), ("id", _are_ids)) if len(columns) > 1 else ():
-        if (index := next((index for index, cells in enumerate(columns) if fits(cells)), None)) is not None:
-            names[index] = name
-    above = {"skip_rows": [row.line for row in top.rows if row.line < first.line]}
-    return Refusal(
-        "there is no header above line {line}, which starts with {cell}.",
-        WayOut("If that line is the header", {"header_row": first.line}),
-        WayOut("Otherwise name the columns", {**(above if above["skip_rows"] else {}), "columns": names}),
-        line=first.line,
-        cell=shown(first.cell(0)),
-    )
-
-
-def _are_names(cells: list[str]) -> bool:
-    return len({cell for cell in cells if is_word(cell) and not cell[-1].isdecimal()}) > MOST * len(cells)
-
-
-def _are_ids(cells: list[str]) -> bool:
-    """Codes that end in a digit, long or padded numbers, or numbers that count up."""
-    if len(set(cells)) < len(cells) or not all(cell[-1:].isdecimal() for cell in cells):
-        return False
-    if not all(map(str.isdecimal, cells)):
-        return all(map(is_word, cells))
-    is_long = min(map(len, cells)) >= ID_DIGITS or any(cell != str(int(cell)) for cell in cells)
-    return is_long or (len(cells) > 1 and all(int(cell) == int(cells[0]) + step for step, cell in enumerate(cells)))

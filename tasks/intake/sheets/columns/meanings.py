@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tasks.intake.sheets.columns.fields import MOST, Field
+from tasks.intake.sheets.columns import arithmetic
+from tasks.intake.sheets.columns.fields import MOST, OPEN, Field
+from tasks.intake.sheets.columns.identity import ID_KINDS
 from tasks.intake.sheets.columns.roles import Roles
 from tasks.intake.sheets.grid import Row
 from tasks.intake.sheets.marks import BAD, Notation, looks_numeric
 from tasks.intake.sheets.rules import Rule, first_to_fire, rule
-from tasks.intake.sheets.vocabulary import Kind, kind_of, labels_row, stated_full_marks, words_of
+from tasks.intake.sheets.vocabulary import Kind, is_foreign, kind_of, labels_row, stated_full_marks, words_of
 from tasks.stats.schemas import POINT
 
 UNSURE: tuple[Kind, ...] = ("unknown", "other", "code", "doubtful")
@@ -88,6 +90,14 @@ def note_of_numbers(column: Field, context: Context) -> bool:
     return is_full and kind_of(column.title, ("fr", "de")) == "assessment"
 
 
+@rule(
+    "is full of numbers under Note 1 or the like, which is a test in French or German",
+    "Nom,Note 1,Note 2 / Al,12,9 / Bo,15,11",
+)
+def numbered_note(column: Field, context: Context) -> bool:
+    return note_of_numbers(column, context) and not column.title.isalpha()
+
+
 @rule("is headed by the number of a question", "Name,1,2a,2b / Al,5,1,0 / Bo,3,0,2")
 def question_number(column: Field, context: Context) -> bool:
     """A data frame with no names for its columns numbers them from 0."""
@@ -95,13 +105,40 @@ def question_number(column: Field, context: Context) -> bool:
     return is_number and not any(field.title == "0" for field in context.fields[:2])
 
 
+@rule("is added up in the sheet's own total", "Name,Quiz,Attendance,Total / Al,5,9,14 / Bo,7,10,17 / Cy,2,6,8")
+def counted_in_total(column: Field, context: Context) -> bool:
+    if column.kind != "other" or not column.holds_marks or not column.highest:
+        return False
+    totals = [field for field in context.fields if field.kind == "total" and len(set(field.values)) >= arithmetic.HINT]
+    parts = [field for field in context.fields if field is column or (field.kind in OPEN and field.number_share)]
+    return any(
+        column in arithmetic.parts_of_sum(total, parts)
+        and not arithmetic.parts_of_sum(total, [p for p in parts if p is not column])
+        for total in totals
+    )
+
+
+@rule(
+    "is the only header of the sheet in Spanish, Portuguese, French or German, and so may be English",
+    "Name,Math,Media / Al,50,20 / Bo,61,35",
+)
+def lone_foreign_word(column: Field, context: Context) -> bool:
+    """Media is an average in Spanish, and a subject in England."""
+    if column.kind in (*OPEN, *ID_KINDS) or not column.holds_marks or not is_foreign(column.title):
+        return False
+    return not any(is_foreign(field.title) for field in context.fields if field is not column)
+
+
 MEANINGS: dict[Rule[[Field, Context], bool], Kind] = {
     read_only: "derived",
     gradebook_result: "derived",
     gradebook_item: "item",
     has_full_marks: "assessment",
-    note_of_numbers: "assessment",
+    numbered_note: "assessment",
+    note_of_numbers: "points",
     question_number: "assessment",
+    counted_in_total: "assessment",
+    lone_foreign_word: "unknown",
 }
 
 

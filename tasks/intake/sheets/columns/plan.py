@@ -115,7 +115,7 @@ def _widened(header: Header, grid: Grid) -> Header:
 def _totals(fields: list[Field], marks: list[Field], derived: list[Field], is_guess: bool) -> list[Total]:
     """A sheet's only total is held against all subjects even where it never agrees: a subject may be missing.
 
-    Not so a gradebook's, which has its own weights.
+    Not so a weighted one, such as a gradebook's.
     """
     stated = [f for f in fields if (f.kind == "total" or f in derived) and f.holds_marks and f not in marks]
     is_plain = is_guess and len(marks) > 1 and not any(field.kind == "item" for field in marks)
@@ -123,7 +123,7 @@ def _totals(fields: list[Field], marks: list[Field], derived: list[Field], is_gu
     for field in stated:
         parts = arithmetic.parts_of_sum(field, marks, MOST)
         if not parts and is_plain and stated == [field] and field.kind == "total":
-            parts = marks
+            parts = [] if arithmetic.is_weighted_mean(field, marks) else marks
         if parts:
             totals.append(Total(field, [marks.index(part) for part in parts]))
     return totals

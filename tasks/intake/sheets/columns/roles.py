@@ -42,10 +42,21 @@ class Roles:
         return [field for field in self.open if field is not column and not field.is_empty]
 
     @cached_property
-    def in_own_totals(self) -> set[Field]:
-        """The open columns that one of the sheet's totals adds up."""
-        totals = (field for field in self.fields if field.kind == "total" and field.holds_marks)
-        return {part for total in totals for part in arithmetic.parts_of_sum(total, self.others(total))}
+    def summaries(self) -> dict[Field, list[Field]]:
+        """The sheet's own totals and averages, each with the open columns that it sums up."""
+        stated = [f for f, decision in self.decided.items() if decision.role == "derived" and f.number_share]
+        found = (
+            (f, arithmetic.parts_of_sum(f, self.others(f)) or arithmetic.parts_of_mean(f, self.others(f)))
+            for f in stated[-arithmetic.MOST_COMPARED :]
+        )
+        return {field: parts for field, parts in found if parts}
+
+    @property
+    def has_own_total(self) -> bool:
+        return any(field.kind == "total" for field in self.summaries)
+
+    def is_summed_up(self, column: Field) -> bool:
+        return any(column in parts for parts in self.summaries.values())
 
     def give(self, column: Field, role: Role, verdict: Verdict, used: bool = True) -> None:
         self.decided[column] = Decision(role, used, verdict)

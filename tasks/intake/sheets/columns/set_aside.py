@@ -77,7 +77,7 @@ def long_numbers(column: Field, sheet: Roles, *, digits: int = 7) -> bool:
     "Name,Math,Tutored / Al,50,0 / Bo,61,1 / Cy,72,1 / Di,44,0 / Ed,90,1",
 )
 def yes_or_no(column: Field, sheet: Roles) -> bool:
-    if column.kind != "unknown" or set(column.values) != {"0", "1"} or len(column.values) < PROOF:
+    if column.kind != "unknown" or not column.is_yes_or_no:
         return False
     return any(other.kind == "subject" and other.highest >= USUAL_SUBJECT for other in sheet.open)
 
@@ -88,7 +88,7 @@ def before_the_name(column: Field, sheet: Roles) -> bool:
     return column.index < name < sheet.open[-1].index and not column.is_named_for_marks
 
 
-@rule("is hidden", "")
+@rule("is hidden in the workbook", "Name,Math,Art (hidden) / Al,50,20 / Bo,61,35")
 def hidden(column: Field, sheet: Roles) -> bool:
     return column.is_hidden
 
@@ -146,3 +146,14 @@ def rank_of_others(column: Field, sheet: Roles) -> bool:
 
 
 WORKED_OUT: Table = (sum_of_others, mean_of_others, weighted_result, rank_of_others)
+
+
+@rule(
+    "is not called a subject or a test, and follows the total or average of all that are",
+    "Name,Math,Art,Total,Erotus / Al,50,20,70,30 / Bo,61,35,96,26",
+)
+def after_the_total(column: Field, sheet: Roles) -> bool:
+    if column.is_named_for_marks or sheet.is_summed_up(column):
+        return False
+    named = {field for field in sheet.others(column) if field.is_named_for_marks}
+    return any(total.index < column.index and named and named <= set(parts) for total, parts in sheet.summaries.items())

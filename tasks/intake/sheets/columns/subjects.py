@@ -3,12 +3,14 @@
 from collections import Counter
 from typing import NamedTuple
 
+import numpy as np
+
 from tasks.intake.sheets.columns import doubts
 from tasks.intake.sheets.columns.arithmetic import MOST_COMPARED
 from tasks.intake.sheets.columns.fields import AMBIGUOUS, Field
 from tasks.intake.sheets.columns.flags import follow
 from tasks.intake.sheets.columns.roles import Roles, Table
-from tasks.intake.sheets.columns.set_aside import WORKED_OUT
+from tasks.intake.sheets.columns.set_aside import WORKED_OUT, after_the_total
 from tasks.intake.sheets.refusal import SCREENFUL, Refusal, listed, shown
 from tasks.intake.sheets.rules import rule
 from tasks.intake.sheets.vocabulary import labels_row
@@ -36,9 +38,9 @@ def general_mark(column: Field, sheet: Roles) -> bool:
     return column.kind in AMBIGUOUS or column.ends_in_points
 
 
-@rule("is part of the sheet's own total", "Name,Robotics,Pottery,Total / Al,50,20,70 / Bo,61,35,96")
+@rule("is part of the sheet's own total or average", "Name,Robotics,Pottery,Total / Al,50,20,70 / Bo,61,35,96")
 def part_of_total(column: Field, sheet: Roles) -> bool:
-    return column in sheet.in_own_totals
+    return sheet.is_summed_up(column)
 
 
 @rule("holds numbers under a header that is not in the word lists", "Name,Robotics / Al,50 / Bo,61")
@@ -78,6 +80,7 @@ def choose_subjects(sheet: Roles, may_be_roster: bool) -> Choice:
         return Choice([lone] if lone else [], [])
     _refuse_second_table(sheet)
     derived = sheet.peel(WORKED_OUT, "derived", [f for f in sheet.open[-MOST_COMPARED:] if sheet.others(f)])
+    sheet.apply((after_the_total,), "other", used=False)
     found = list(sheet.open)
     doubted = _doubted(sheet)
     subjects = sheet.apply(SUBJECT_RULES, "subject", used=True)
@@ -88,26 +91,47 @@ def choose_subjects(sheet: Roles, may_be_roster: bool) -> Choice:
 
 
 def _doubted(sheet: Roles) -> list[Field]:
-    aside = [f for f, decision in sheet.decided.items() if f.title and not decision.used and decision.role != "group"]
+    aside = [field for field in _numeric(sheet) if field.title and not field.is_hidden]
     doubted = sheet.apply(doubts.MAY_BE_MARKS, "doubtful", aside, used=False)
+    if beside := sheet.apply(doubts.ONE_MARK, "doubtful", used=False):
+        return doubted + beside
     found = list(sheet.open)
     for column in reversed(found) if len(found) > 1 else ():
-        table = doubts.BY_HEADER
-        if (len(found) <= MOST_COMPARED or column is found[-1]) and column.kind != "item" and sheet.others(column):
-            table += doubts.BY_ARITHMETIC + (() if column.is_named_for_marks or column.is_empty else doubts.BY_VALUES)
-        doubted += sheet.apply(table, "doubtful", [column], used=False)
+        is_compared = (len(found) <= MOST_COMPARED or column is found[-1]) and bool(sheet.others(column))
+        doubted += sheet.apply(_doubts_about(column, sheet, is_compared), "doubtful", [column], used=False)
     return sorted(doubted + sheet.apply(doubts.BY_COMPANY, "doubtful", used=False), key=lambda field: field.index)
 
 
+def _doubts_about(column: Field, sheet: Roles, is_compared: bool) -> Table:
+    """What a gradebook calls an item is a mark. So is what the sheet adds up, unless it is a subtotal."""
+    if column.kind == "item":
+        return ()
+    by_arithmetic = doubts.BY_ARITHMETIC if is_compared else ()
+    if column.title and sheet.is_summed_up(column):
+        return by_arithmetic
+    has_numbers = not np.isnan(column.numbers).all()
+    by_values = doubts.BY_VALUES if is_compared and has_numbers and not column.is_named_for_marks else ()
+    return doubts.BY_HEADER + by_arithmetic + by_values
+
+
 def _question(sheet: Roles, doubted: list[Field], subjects: list[Field]) -> Refusal:
-    """Where the sheet has known marks, the last way out scores nothing that is merely numeric."""
-    known = [field for field in subjects if sheet.decided[field].verdict.rule != remaining_numbers.name]
+    """The likelier way out comes last: where most of the marks are known, it scores nothing that is merely numeric."""
+    unknown = [field for field in subjects if sheet.decided[field].verdict.rule == remaining_numbers.name]
+    known = [field for field in subjects if field not in unknown]
     reasons = [sheet.decided[field].verdict.about(field.label).reason for field in doubted[:SCREENFUL]]
     if untold := len(doubted) - len(reasons):
         reasons.append(Message("and {count:,} more", count=untold))
-    ways = [WayOut("Score those under unknown headers too", subjects_flag(subjects))] * (0 < len(known) < len(subjects))
-    ways.append(WayOut("Name the subjects, adding any of these that count", subjects_flag(known or subjects)))
+    ways = [WayOut("Name the subjects, adding any of these that count", subjects_flag(subjects))]
+    if unknown:
+        reasons.append(check_headers(unknown))
+    if unknown and len(known) >= len(unknown):
+        ways.append(WayOut("Or score only those under known headers", subjects_flag(known)))
     return Refusal("it does not show for certain which columns are subjects.", *ways, details=reasons)
+
+
+def check_headers(columns: list[Field], kind: str = "") -> Message:
+    titles = listed(field.label for field in columns)
+    return Message("check that these are marks, since their headers are not known: {titles}", kind=kind, titles=titles)
 
 
 def subjects_flag(columns: list[Field]) -> dict[str, list[str]]:

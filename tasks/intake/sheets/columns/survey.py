@@ -62,7 +62,8 @@ def _likely_students(sample: Rows, header: Header, options: SheetOptions) -> Row
 def _decimal_mark(fields: list[Field], delimiter: str) -> str:
     numeric = [field for field in fields if field.holds_marks and field.kind not in ("other", "id", "roll", "group")]
     values = [value for field in numeric for value in field.values]
-    marks = decimal_marks_shown(set(values))
+    others = {value for field in fields if field.kind == "other" and field.holds_marks for value in field.values}
+    marks = decimal_marks_shown(set(values)) or decimal_marks_shown(others) & {","}
     if marks == {","} and delimiter:
         return ","
     if delimiter == ";" and not marks and (value := next(filter(THOUSANDS_OR_DECIMALS.fullmatch, values), None)):

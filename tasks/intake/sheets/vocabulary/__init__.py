@@ -32,7 +32,8 @@ Kind = Literal[
 ]
 """In order of precedence: 数学順位 is derived before it is a subject."""
 
-LANGUAGES = ("ja", "zh", "en", "zh_hant", "ko", "es", "pt", "fr", "de", "ru")
+LIKE_ENGLISH = ("es", "pt", "fr", "de")
+LANGUAGES = ("ja", "zh", "en", "zh_hant", "ko", "ru", *LIKE_ENGLISH)
 LISTS = {"group": ("year", "class", "group")}
 """The kinds whose words are in several lists."""
 LONGEST_HEADER = 200
@@ -105,6 +106,12 @@ def kind_of(header: str, languages: tuple[str, ...] = LANGUAGES) -> Kind:
     if kind != "total" and asides and words_of("raw_mark").fullmatch(_plain(asides[-1])):
         return "item"
     return "assessment" if kind == "unknown" and words_of("out_of").search(text.lower()) else kind
+
+
+def is_foreign(header: str) -> bool:
+    """Whether only a language that shares its letters with English knows it."""
+    others = tuple(language for language in LANGUAGES if language not in LIKE_ENGLISH)
+    return kind_of(header) != "unknown" and kind_of(header, others) == "unknown"
 
 
 def words_of(name: str) -> re.Pattern[str]:
