@@ -10,6 +10,8 @@ from zoneinfo import ZoneInfo
 PERIODS = {
     "hour": lambda moment: moment.hour,
     "weekday": lambda moment: moment.isoweekday(),
+    "day": lambda moment: moment.strftime("%Y-%m-%d"),
+    "week": lambda moment: moment.strftime("%G-W%V"),
     "month": lambda moment: moment.strftime("%Y-%m"),
     "year": lambda moment: moment.year,
 }

@@ -12,7 +12,7 @@ import zipfile
 
 import py7zr
 import pytest
-from dumps.kit import by_expat, dump, read_file, row
+from dumps.kit import by_expat, dump, read_file, row, seven_zip
 from product import SAMPLES
 
 from tasks.intake.dumps import bzip
@@ -33,15 +33,6 @@ METHODS = {
     "Deflate": [{"id": py7zr.FILTER_DEFLATE}],
     "Copy": [{"id": py7zr.FILTER_COPY}],
 }
-
-
-def seven_zip(members, filters=METHODS["bzip2"], onto=b"", **settings):
-    """Solid. What is added `onto` an archive is packed apart from it."""
-    file = io.BytesIO(onto)
-    with py7zr.SevenZipFile(file, "a" if onto else "w", filters=filters, **settings) as archive:
-        for name, content in members.items():
-            archive.writestr(content, name)
-    return file.getvalue()
 
 
 def zipped(members, method=zipfile.ZIP_DEFLATED):
@@ -117,6 +108,11 @@ def test_it_does_not_guess_the_member(read, pack):
     read(pack({"Posts.xml": SMALL, "Users.xml": SMALL})).refused("no Comments.xml", "Posts.xml, Users.xml")
     read(pack({"a/Comments.xml": SMALL, "b/Comments.xml": SMALL})).refused("more than one", "b/Comments.xml")
     read(pack({"Comments.xml": b"", "Posts.xml": SMALL})).refused("holds no comments")
+
+
+def test_the_first_of_several_volumes_is_not_called_damaged(tmp_path):
+    (tmp_path / "site.7z.001").write_bytes(seven_zip({"Comments.xml": XML})[:1000])
+    read_file(tmp_path / "site.7z.001").refused("several volumes", "Unpack")
 
 
 def test_what_cannot_be_streamed_is_named(read):

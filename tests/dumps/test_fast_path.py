@@ -7,12 +7,12 @@ import re
 from collections.abc import Sequence
 
 import pytest
-from dumps.kit import DECLARATION, by_expat, comment_of, dump, read_file, row
+from dumps.kit import DECLARATION, SPLINTERS, by_expat, comment_of, dump, mutated, read_file, row
 from lxml import etree
 from product import SAMPLES
 
 from tasks.engines.local import LocalEngine
-from tasks.intake.dumps import arrays, parse
+from tasks.intake.dumps import arrays
 from tasks.intake.dumps.reader import DumpReader
 from tasks.options import DumpOptions
 from tasks.storage import locate
@@ -23,39 +23,6 @@ ROWS = [
     row("", UserId=None, UserDisplayName="&lt;gone&gt;"),
     row("x", Id=2**63 - 1, CreationDate="2024-02-29T23:59:59", ContentLicense="CC BY-SA 4.0"),
 ]
-SPLINTERS = [
-    *(bytes([byte]) for byte in b"\"'<>&;#=/ \t\r\n\0\x0b\x7f\x80\xc3\xff-+.:0169xXeTZ_"),
-    *b"&amp; &lt &#0; &#9; &#xD; &#x1B; &#xD800; &#xFFFE; &#x1F600; &#X41; &#1114112; &#; &; &nbsp; &#48;".split(),
-    *b"<!-- --> <? ?> <![CDATA[ ]]> <row> </row> /> <comments> </comments> <comments/> <!DOCTYPE <?xml".split(),
-    *(b"<row ", b"\r\n", b'""', b' Id="5"', b' a="b"', b' xmlns="u v"', b' a:b="c"', b' Text="t"', b' Name="n"'),
-    *(b"\xef\xbb\xbf", b"\xef\xbf\xbf", b"\xed\xa0\x80", b"\xc0\xaf", b"\xf4\x90\x80\x80", b"\xf0\x9f\x98\x80"),
-]
-
-
-def mutated(content, rng):
-    for _ in range(rng.choice([1, 1, 1, 1, 2, 3])):
-        # Most changes to markup are rejected alike, so half of them go to values.
-        in_values = [at for value in re.finditer(rb'="([^"]*)"', content) for at in range(value.start(1), value.end())]
-        at, source = rng.choice(rng.choice([in_values or [0], range(len(content))])), rng.randrange(len(content))
-        new = rng.choice([b"", content[source : source + 20], *rng.choices(SPLINTERS, k=5)])
-        content = content[:at] + new + content[at + rng.choice([0, 0, 1, len(new), 5]) :]
-    return content
-
-
-@pytest.fixture
-def read_slowly(read, monkeypatch):
-    """Leaves every row to lxml."""
-
-    def doubt_all(*arguments, read_plain_rows=parse.read_plain_rows):
-        table, plain = read_plain_rows(*arguments)
-        return table, plain & False
-
-    def read_slowly(content, **settings):
-        with monkeypatch.context() as patch:
-            patch.setattr(parse, "read_plain_rows", doubt_all)
-            return read(content, **settings)
-
-    return read_slowly
 
 
 def every_splinter_everywhere():

@@ -145,3 +145,12 @@ def test_a_row_may_take_up_to_a_megabyte(read, pack, block_bytes, after):
     assert with_row_of(2**20).column("length")[1] == 2**20 - len(row(""))
     with_row_of(2**20 + 3).refused("line 4:", "1 MB")
     with_row_of(3 * 2**20).refused("line 4:", "1 MB")
+
+
+@pytest.mark.parametrize(("limit", "passes"), [("3", True), ("2", False), ("0", False), ("3%", True), ("2.99%", False)])
+def test_a_limit_on_bad_rows(read, limit, passes):
+    result = read(dump(*[row(Id="x")] * 3, *[row()] * 97), on_bad_row="skip", max_bad_rows=limit, block_bytes=2000)
+    if passes:
+        assert result.reading.rejected == 3
+    else:
+        result.refused(f"--max-bad-rows {limit}", "line 3: Id 'x'")

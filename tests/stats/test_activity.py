@@ -42,6 +42,12 @@ def test_the_three_tables_agree_with_the_oracle(comments, by, zone):
     ]
 
 
+@pytest.mark.parametrize("since", ["2020-01-31+09:00", "20200131-0500"])
+def test_an_offset_is_not_taken_for_a_time(since):
+    with pytest.raises(tasks.BadInput, match=r"--since \S+T00:00[+-]"):
+        PeriodOptions(since=since)
+
+
 @given(ZONES)
 def test_since_is_inclusive_and_until_exclusive_in_the_time_zone(zone):
     edges = [datetime(2020, month, 1, tzinfo=ZoneInfo(zone)).astimezone(UTC) for month in (3, 7)]
