@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from tasks.errors import BadInput, SourceMissing
-from tasks.options import DumpOptions, Options, PeriodOptions, ScoreOptions, SheetOptions
+from tasks.options import DumpOptions, Options, PartOptions, PeriodOptions, ScoreOptions, SheetOptions
 from tasks.storage import Location, locate
 
 if TYPE_CHECKING:
@@ -87,16 +87,16 @@ def _scored(sheet: Input, flags: dict[str, Any]) -> Iterator[tuple[SplitSheet, p
     from tasks.jobs.split import split_sheet
     from tasks.stats import deviation
 
-    _refuse_unknown(flags, SheetOptions, ScoreOptions)
+    _refuse_unknown(flags, SheetOptions, PartOptions, ScoreOptions)
     options = ScoreOptions.of(flags)
     with tempfile.TemporaryDirectory() as scratch:
         students, records, saved = (locate(scratch) / name for name in ("students", "records", "DataFrame"))
         if isinstance(sheet, str | os.PathLike):
-            source = _existing(sheet)
+            source = locate(sheet)
         else:
             source, flags = _saved_as_csv(sheet, saved), {"encoding": "utf-8", "delimiter": ",", **flags}
         with students.create() as people, records.create() as marks:
-            reading = split_sheet(source, SheetOptions.of(flags), _engine(), _no_progress, people, marks)
+            reading = split_sheet(source, lambda kind: kind.of(flags), _engine(), _no_progress, people, marks)
         for warning in reading.warnings:
             warnings.warn(str(warning), InputWarning, stacklevel=4)
         split = SplitSheet.open(students, records, reading, options)

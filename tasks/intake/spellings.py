@@ -18,13 +18,13 @@ def as_first_spelled(batches: Iterable[Marks]) -> Iterator[Marks]:
         students = marks.students
         for name in strata(students):
             labels = students[name].combine_chunks().dictionary_encode()
-            spellings = [first[name].setdefault(_plain(label), label) for label in labels.dictionary.to_pylist()]
+            spellings = [first[name].setdefault(plain_label(label), label) for label in labels.dictionary.to_pylist()]
             students = students.set_column(
                 students.column_names.index(name), name, pa.array(spellings).take(labels.indices)
             )
         yield replace(marks, students=students)
 
 
-def _plain(label: str) -> str:
+def plain_label(label: str) -> str:
     text = unicodedata.normalize("NFKC", label).casefold()
     return re.sub(r"(?<![\d.])0+(?=\d)|(?<!\d)\s+|\s+(?!\d)", "", text)

@@ -1,51 +1,97 @@
-"""Which files of a folder are exams. Every run asks, so nothing heavy is imported here."""
+"""Which files and subfolders of a folder are exams, and their order. Every run asks, so nothing heavy is imported."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from itertools import pairwise
 from typing import Self
 
-from tasks.messages import Message
-from tasks.ordering import natural
+from tasks.errors import BadInput
+from tasks.intake.parts.listing import Listing, stem
+from tasks.messages import Message, Place, WayOut
+from tasks.options import SeriesOptions
+from tasks.ordering import by_school_year, has_month, natural, ordered_by_number
+from tasks.settings_file import settings_file
 from tasks.storage import Location
 
-SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-HIDDEN_PREFIXES = (".", "~$")
-"""Office holds a file `~$name` beside each open workbook."""
-HIDDEN_ON_WINDOWS = ("thumbs.db", "desktop.ini")
+APRIL, SEPTEMBER = 4, 9
 
 
 @dataclass(frozen=True)
 class ExamFolder:
-    location: Location
-    sheets: list[Location]
-    """In the order of the exams."""
-    other_files: list[str]
+    listing: Listing
+    options: SeriesOptions
 
     @classmethod
-    def at(cls, location: Location) -> Self:
-        files = sorted(filter(_is_visible_file, location.children()), key=lambda file: natural(_stem(file)))
-        sheets = [file for file in files if file.name.lower().endswith(SHEET_SUFFIXES)]
-        return cls(location, sheets, [file.name for file in files if file not in sheets])
+    def at(cls, location: Location, options: SeriesOptions | None = None) -> Self:
+        return cls(Listing.of(location), options or SeriesOptions())
+
+    @property
+    def sources(self) -> list[tuple[str, Location]]:
+        """Each sheet, and each subfolder that has a settings file, with its exam's name. Two may want one name."""
+        sheets = [(stem(name), sheet) for name, sheet in self.listing.sheets.items() if name]
+        found = sheets + [(name, folder) for name, folder in self.listing.folders.items() if settings_file(folder)]
+        return [(name, source) for name, source in found if name in (self.options.exams or [name])]
 
     @property
     def exams(self) -> dict[str, Location]:
-        return {_stem(sheet): sheet for sheet in self.sheets}
+        """In the order of time."""
+        found = dict(self.sources)
+        order = self.options.exams or _in_order(list(found), self.options.first_month)
+        return {name: found[name] for name in order if name in found}
 
-    def claims(self) -> list[tuple[str, str]]:
-        """Each sheet's subfolder and name. Two sheets may want one."""
-        return [(_stem(sheet), sheet.name) for sheet in self.sheets]
+    def check(self) -> None:
+        if unknown := [name for name in self.options.exams if name not in self.exams]:
+            known = list(self.at(self.listing.source).exams)
+            raise BadInput(
+                "there is no exam {name}. The exams are {names}",
+                place=Place(flag="exams"),
+                name=unknown[0],
+                names=known,
+            )
 
     def warnings(self) -> list[Message]:
-        left_out = Message("left out, as they are not named like sheets: {files}", files=self.other_files)
-        return [left_out] if self.other_files else []
+        return [] if self.options.exams else [*self._doubts_about_order(), *self.listing.left_out()]
+
+    def _doubts_about_order(self) -> Iterator[Message]:
+        names = list(self.exams)
+        if len(names) > 1 and all(map(has_month, names)):
+            if not self.options.first_month and (ways_out := _other_starts(names)):
+                yield Message(
+                    "the exams are named by month, and taken as {exams}. Does the school year run past December?",
+                    *ways_out,
+                    WayOut(
+                        "If that order is right",
+                        {"exams": names} if _in_order(names, 1) != names else {"first_month": 1},
+                    ),
+                    kind="order",
+                    exams=" → ".join(names),
+                )
+                return
+            if self.options.first_month:
+                return
+        if not all(ordered_by_number(*pair) for pair in pairwise(names)):
+            yield Message(
+                "the exams' names have no numbers to order them by, so they are taken as {exams}. If that is not "
+                "their order in time, start each name with a number.",
+                WayOut("Or list them in order", {"exams": names}),
+                kind="order",
+                exams=" → ".join(names),
+            )
 
 
-def _stem(file: Location) -> str:
-    return PurePosixPath(file.name).stem
+def _in_order(names: list[str], first_month: int) -> list[str]:
+    if first_month and all(map(has_month, names)):
+        return sorted(names, key=lambda name: by_school_year(name, first_month))
+    return sorted(names, key=natural)
 
 
-def _is_visible_file(child: Location) -> bool:
-    if child.name.startswith(HIDDEN_PREFIXES) or child.name.lower() in HIDDEN_ON_WINDOWS:
-        return False
-    # A broken link stays in, to be reported as a missing sheet.
-    return not ((stat := child.stat()) and stat.is_folder)
+def _other_starts(names: list[str]) -> list[WayOut]:
+    """The usual starts of a school year that give another order. 4月 to 12月 is a Japanese year, and no doubt."""
+    orders = {month: _in_order(names, month) for month in (APRIL, SEPTEMBER)}
+    if orders[APRIL] == names and not names[0].isascii():
+        return []
+    return [
+        WayOut("For {exams}", {"first_month": month}, exams=" → ".join(order))
+        for month, order in orders.items()
+        if order != names
+    ]

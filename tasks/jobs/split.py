@@ -11,8 +11,8 @@ import pyarrow as pa
 from tasks import tables
 from tasks.engines import Engine
 from tasks.intake import Progress
+from tasks.intake.parts.reader import ExamReader, Flags
 from tasks.intake.spellings import as_first_spelled
-from tasks.options import SheetOptions
 from tasks.readings import SheetReading
 from tasks.stats.schemas import BLANK, RECORDS, Integers
 from tasks.stats.totals import subjects_sat
@@ -24,12 +24,10 @@ QUICK = {"compression": "none", "write_statistics": False, "write_batch_size": 6
 
 
 def split_sheet(
-    source: Location, options: SheetOptions, engine: Engine, progress: Progress, students: BinaryIO, records: BinaryIO
+    source: Location, flags: Flags, engine: Engine, progress: Progress, students: BinaryIO, records: BinaryIO
 ) -> SheetReading:
     """Writes each student once, and a record per student and subject, in row groups that line up."""
-    from tasks.intake.sheets import SheetReader
-
-    reader = SheetReader(source, options)
+    reader = ExamReader(source, flags)
     batches = as_first_spelled(reader.batches(engine.map, progress))
     first = next(batches)
     sat: dict[str, set[int]] = defaultdict(set)

@@ -1,6 +1,5 @@
 """Who is who across exams: by id, else by name, never by position. Any doubt is refused."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tasks.errors import BadInput
+from tasks.messages import Message, WayOut
+from tasks.ordering import compared
 from tasks.reports.exam import Exam
 from tasks.stats.schemas import Integers
 
@@ -34,11 +35,6 @@ class Matches:
     """id, name or both."""
     namesakes: list[str]
     """Names under several ids that never meet in one exam, as when somebody's id has changed."""
-
-
-def folded(name: str) -> str:
-    """山田 太郎, 山田　太郎 and 山田太郎 are one name."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def match(exams: Sequence[Exam], by: str = "") -> Matches:
@@ -72,7 +68,7 @@ class _Matcher:
         exam = self.exams[place]
         blanks = [""] * exam.size
         ids = exam.ids if exam.reading.ids == "key" and self.by != "name" else blanks
-        names = map(folded, exam.names) if self.by != "id" else blanks
+        names = map(compared, exam.names) if self.by != "id" else blanks
         return [Entry(place, row, id, name) for row, (id, name) in enumerate(zip(ids, names, strict=True))]
 
     def _learn_names(self) -> None:
@@ -83,11 +79,7 @@ class _Matcher:
                 if known is entry:
                     self.ids_of[entry.name].append(entry.id)
                 elif known.name != entry.name and known.exam != entry.exam:
-                    raise BadInput(
-                        f"id {entry.id} is {self._name(entry)} in {self._title(entry)}, but {self._name(known)} in "
-                        f"{self._title(known)}. Correct the sheet; or give --match-by id if the name has changed, "
-                        "or --match-by name if the ids have."
-                    )
+                    raise self._two_names(entry, known)
 
     def _key(self, entry: Entry) -> tuple[str, str]:
         if entry.id:
@@ -97,8 +89,10 @@ class _Matcher:
         ids = self.ids_of.get(entry.name, [])
         if len(ids) > 1:
             raise BadInput(
-                f"{self._name(entry)} has no id in {self._title(entry)}, and could be {' or '.join(ids)}. "
-                "Add the ids to that sheet."
+                "{name} has no id in {exam}, and could be any of {ids}. Add the ids to that sheet.",
+                name=self._name(entry),
+                exam=self._title(entry),
+                ids=ids,
             )
         return (ids[0], "") if ids else ("", entry.name)
 
@@ -111,22 +105,46 @@ class _Matcher:
                 found.append(self.exams[exam].names[rows[0, exam]] or ids[0])
         return found
 
+    def _two_names(self, entry: Entry, known: Entry) -> BadInput:
+        return BadInput(
+            "id {id} is {one} in {first}, but {other} in {second}. Correct the sheet that is wrong.",
+            WayOut("If the name has changed", {"match_by": "id"}),
+            WayOut("If the IDs changed", {"match_by": "name"}),
+            id=entry.id,
+            one=self._name(entry),
+            first=self._title(entry),
+            other=self._name(known),
+            second=self._title(known),
+        )
+
     def _listed_twice(self, entry: Entry) -> BadInput:
+        name_the_ids = WayOut("Name a column of unique ids", {"id_column": None})
         if entry.id:
             return BadInput(
-                f"two students have the id {entry.id} in {self._title(entry)}, so the trend cannot tell them apart. "
-                "Correct the sheet, name a column of unique ids with --id-column, or give --match-by name."
+                "two students have the id {id} in {exam}, so the trend cannot tell them apart. Correct the sheet.",
+                name_the_ids,
+                WayOut("To go by the names", {"match_by": "name"}),
+                id=entry.id,
+                exam=self._title(entry),
             )
         return BadInput(
-            f"two students are called {self._name(entry)} in {self._title(entry)}, so the trend cannot tell them "
-            "apart by name. Give every sheet a column of ids (--id-column names it), or make the names differ."
+            "two students are called {name} in {exam}, so the trend cannot tell them apart by name. Give every "
+            "sheet a column of ids, or make the names differ.",
+            name_the_ids,
+            name=self._name(entry),
+            exam=self._title(entry),
         )
 
     def _nothing_to_match_by(self, entry: Entry) -> BadInput:
-        lacking = f"{self.by} (--match-by {self.by})" if self.by else "id or name"
+        lacking = {"id": Message("id"), "name": Message("name")}.get(self.by, Message("id or name"))
         return BadInput(
-            f"student number {entry.row + 1} in {self._title(entry)} has no {lacking} to be matched by; a number that "
-            "only counts the rows is no id. Fill it in, or name its column with --id-column or --name-column."
+            "student number {number} in {exam} has no {key} to be matched by; a number that only counts the rows "
+            "is no id. Fill it in, or name its column.",
+            WayOut("Name a column of unique ids", {"id_column": None}),
+            WayOut("Name the column of names", {"name_column": None}),
+            number=entry.row + 1,
+            exam=self._title(entry),
+            key=lacking,
         )
 
     def _name(self, entry: Entry) -> str:

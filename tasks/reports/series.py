@@ -1,6 +1,6 @@
 """Exams side by side: each student's row in each, and each subject's course through them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -8,14 +8,13 @@ from itertools import pairwise
 import numpy as np
 import numpy.typing as npt
 
-from tasks.ordering import ordered_by_number
-from tasks.readings import Notice
+from tasks.messages import Message, WayOut
 from tasks.reports.exam import Cohort, Division, Exam, Paper, Standing, Subject
-from tasks.reports.labels import labels
 from tasks.reports.matching import NOT_LISTED, match
 from tasks.stats.schemas import Integers
 
 NAMES_IN_A_WARNING = 10
+MATCHED_BY = {"id": Message("id"), "name": Message("name"), "both": Message("id, or by name where they have none")}
 Tenths = npt.NDArray[np.float64]
 """Scores as they are shown, times ten, so that differences are exact; NaN where there is none."""
 
@@ -69,7 +68,8 @@ class Course:
 
 
 class Series:
-    def __init__(self, title: str, exams: Sequence[Exam], match_by: str = "") -> None:
+    def __init__(self, title: str, exams: Sequence[Exam], match_by: str = "", warnings: Sequence[Message] = ()) -> None:
+        """`warnings` are those about the folder of exams."""
         self.title, self.exams, self.language = title, exams, exams[-1].language
         self.matches = match(exams, match_by)
         self.listed = self.matches.rows != NOT_LISTED
@@ -86,32 +86,36 @@ class Series:
         self.by_group = Division.of([exam.by_group.name_of(row) for exam, row in latest])
         self.by_cohort = Division.of([exam.by_cohort.name_of(row) for exam, row in latest])
         self.courses = self._courses()
+        self.warnings = [*warnings, *self._doubts()]
 
     def turnover(self, exam: int) -> tuple[int, int]:
         """How many joined and how many left since the exam before."""
         before, now = self.listed[:, exam - 1], self.listed[:, exam]
         return int((now & ~before).sum()), int((before & ~now).sum())
 
-    def summary(self) -> list[str]:
+    def summary(self) -> list[Message]:
         """Lines for the console."""
         return [
-            f"exams, in order: {', '.join(exam.title for exam in self.exams)}",
-            f"{self.size:,} students. {labels('en')['trend']['by_' + self.matches.basis]}",
+            Message("exams, in order: {exams}", exams=[exam.title for exam in self.exams]),
+            Message("{count:,} students, matched by {key}", count=self.size, key=MATCHED_BY[self.matches.basis]),
         ]
 
-    @property
-    def warnings(self) -> list[Notice]:
+    def _doubts(self) -> Iterator[Message]:
         titles, namesakes = [exam.title for exam in self.exams], self.matches.namesakes
-        doubts = {}
-        if not all(ordered_by_number(*pair) for pair in pairwise(titles)):
-            doubts["order"] = {"exams": " → ".join(titles)}
         shared = (self.listed[:, 1:] & self.listed[:, :-1]).any(axis=0)
         if apart := [" → ".join(pair) for pair, met in zip(pairwise(titles), shared, strict=True) if not met]:
-            doubts["strangers"] = {"exams": ", ".join(apart)}
+            yield Message(
+                "No student is in both of {exams}. Check that the IDs are written alike, as 007 and 7 are not.",
+                kind="strangers",
+                exams=apart,
+            )
         if namesakes:
-            more = ["…"] * (len(namesakes) > NAMES_IN_A_WARNING)
-            doubts["namesakes"] = {"names": ", ".join(namesakes[:NAMES_IN_A_WARNING] + more)}
-        return [Notice(kind, labels("en")["notices"][kind].format_map(facts), facts) for kind, facts in doubts.items()]
+            yield Message(
+                "These names have one ID in one exam and another in the next, and count as different students: {names}",
+                WayOut("If the IDs changed", {"match_by": "name"}),
+                kind="namesakes",
+                names=namesakes[:NAMES_IN_A_WARNING] + ["…"] * (len(namesakes) > NAMES_IN_A_WARNING),
+            )
 
     def _courses(self) -> list[Course]:
         """The sums come first. The total is one course, whatever each sheet's language calls it."""

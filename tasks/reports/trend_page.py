@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tasks.reports import figures, pages
-from tasks.reports.labels import labels, translate
+from tasks.reports.labels import labels
 from tasks.reports.roster import Band, Field, Roster, score_field
 from tasks.reports.series import Course, Series, Sitting
 
@@ -40,7 +40,7 @@ def trend_page(series: Series) -> bytes:
             "exams": [exam.title for exam in series.exams],
             "courses": [_line_data(course, len(series.exams), roster) for course in series.courses],
         },
-        cautions=[translate(notice, series.language) for notice in series.warnings],
+        cautions=[warning.render(series.language) for warning in series.warnings],
         movers=movers,
         most_movers=MOST_MOVERS,
     )

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from tasks.jobs.series import SHEET_SUFFIXES, ExamFolder
+from tasks.jobs.series import ExamFolder
 from tasks.messages import Message
-from tasks.options import SeriesOptions, SheetSource
+from tasks.options import PartOptions, SeriesOptions, SheetSource
 from tasks.runtime import Collection, FileTarget, Node, Work
 from tasks.runtime.collection import refuse_one_subfolder
 from tasks.scores.report import ScoreReport
@@ -17,18 +17,26 @@ class ExamSeries(ScoreStep, Collection):
 
     option_kinds = (SeriesOptions,)
 
+    def exam_folder(self) -> ExamFolder:
+        return ExamFolder.at(self.source_location, self.options(SeriesOptions))
+
     def find_members(self) -> dict[str, Location]:
-        return ExamFolder.at(self.source_location).exams
+        return self.exam_folder().exams
 
     def nothing_found(self) -> Message:
-        return Message("{source} holds no sheet ({kinds}).", source=self.source_location, kinds=SHEET_SUFFIXES)
+        return Message(
+            "{source} holds no sheet, such as a .csv or .xlsx file. A subfolder is an exam once NAME.tallyflow.toml "
+            "lies beside it, which may be empty.",
+            source=self.source_location,
+        )
 
     def check(self) -> None:
+        (folder := self.exam_folder()).check()
         super().check()
-        refuse_one_subfolder(ExamFolder.at(self.source_location).claims(), self.source_location)
+        refuse_one_subfolder(((name, source.name) for name, source in folder.sources), self.source_location)
 
     def settings(self) -> dict[str, Any]:
-        return super().settings() | {"other files": ExamFolder.at(self.source_location).other_files}
+        return super().settings() | {"other files": self.exam_folder().listing.other_files}
 
     def requires(self) -> dict[str, ScoreReport]:
         return {name: self.sub_run(ScoreReport, name) for name in self.members}
@@ -49,11 +57,11 @@ class ExamSeries(ScoreStep, Collection):
         series = Series(
             self.source_name,
             [reports[name].exam(scores[name]) for name in reports],
-            self.options(SeriesOptions).match_by,
+            self.options(PartOptions).match_by,
+            self.exam_folder().warnings(),
         )
         with work.create(self.output()["table"]) as file:
             work.rows = write_trend(file, scores, self.options(SheetSource).format)
         work.write(self.output()["page"], trend_page(series))
         work.say(series.summary())
-        work.warn(notice.text for notice in series.warnings)
-        work.warn([*ExamFolder.at(self.source_location).warnings(), *self.left_behind()])
+        work.warn([*series.warnings, *self.left_behind()])

@@ -1,12 +1,23 @@
 """The first step: from the user's sheets to one record per student and subject."""
 
-from tasks.options import SheetOptions
+from typing import Any
+
+from tasks.errors import BadInput, SourceMissing
+from tasks.intake.parts.listing import Listing
 from tasks.runtime import FileTarget, Source, Work
+from tasks.runtime.folder import another_folder
 from tasks.scores.step import ScoreStep
+from tasks.storage import Location
 
 
 class ScoreSheet(Source):
     """The score sheet"""
+
+    def files(self) -> dict[str, Location]:
+        return Listing.of(self.location).sheets
+
+    def missing(self) -> SourceMissing:
+        return Listing.of(self.location).missing() or super().missing()
 
 
 class SplitScores(ScoreStep):
@@ -14,6 +25,18 @@ class SplitScores(ScoreStep):
 
     def requires(self) -> ScoreSheet:
         return self.like(ScoreSheet)
+
+    def settings(self) -> dict[str, Any]:
+        others = Listing.of(self.source_location).other_files
+        return {"other files": others} if others else {}
+
+    def check(self) -> None:
+        super().check()
+        sheets = Listing.of(self.source_location).sheets
+        if any(self.folder.location.is_same_file(sheet.parent) for name, sheet in sheets.items() if name):
+            raise BadInput(
+                "results written to {folder} would be read as sources.", another_folder(), folder=self.folder.location
+            )
 
     def output(self) -> dict[str, FileTarget]:
         return {
@@ -25,9 +48,9 @@ class SplitScores(ScoreStep):
     def build(self, work: Work) -> None:
         from tasks.jobs.split import split_sheet
 
-        out, options = self.output(), self.options(SheetOptions)
+        out = self.output()
         with work.create(out["students"]) as students, work.create(out["records"]) as records:
-            reading = split_sheet(self.source_file, options, work.engine, work.progress, students, records)
+            reading = split_sheet(self.source_file, self.options, work.engine, work.progress, students, records)
         work.write(out["reading"], reading.to_json())
         work.rows = reading.students * len(reading.subjects)
         work.say(reading.summary())

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tasks.errors import TallyflowError
+from tasks.intake.parts.listing import exam_name
 from tasks.options import SCORE_OPTIONS, ScoreOptions
 from tasks.readings import SheetReading
-from tasks.runtime import Branch, Step
+from tasks.runtime import Branch, Step, session
 from tasks.runtime.step import steps_of
 from tasks.storage import Location
 
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
 class ScoreBranch(Branch):
     section = "scores"
     option_kinds = SCORE_OPTIONS
+
+    @property
+    def source_stem(self) -> str:
+        source = self.source_location
+        return session.remembered((source, "name"), lambda: exam_name(source))
 
 
 class ScoreStep(ScoreBranch, Step):

@@ -25,7 +25,7 @@ from tasks.engines.spark import engine as spark_engine
 from tasks.errors import BadInput, StorageError, TallyflowError
 from tasks.jobs.comments import parse_dump
 from tasks.jobs.split import split_sheet
-from tasks.options import DumpOptions, SheetOptions
+from tasks.options import DumpOptions
 from tasks.stats.merge import Merge
 from tasks.storage import locate
 
@@ -159,7 +159,7 @@ def parsed(engine, name, **options):
 
 def split(engine, name):
     students, records = io.BytesIO(), io.BytesIO()
-    reading = split_sheet(locate(name), SheetOptions(), engine, lambda *_: None, students, records)
+    reading = split_sheet(locate(name), lambda kind: kind(), engine, lambda *_: None, students, records)
     return reading, hash(students.getvalue()), hash(records.getvalue())
 
 

@@ -1,0 +1,96 @@
+"""The reading of a whole exam, from those of its parts."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import pyarrow as pa
+
+from tasks.errors import BadInput
+from tasks.intake.parts.part import Part
+from tasks.intake.parts.subjects import Subjects
+from tasks.intake.sheets.vocabulary import language_of
+from tasks.messages import Message
+from tasks.readings import SheetReading
+from tasks.readings.sheet import Column
+
+LABELS_SHOWN = 5
+
+
+def exam_reading(
+    parts: Sequence[Part],
+    subjects: Subjects,
+    names: list[str],
+    students: pa.Table,
+    notes: list[Message],
+    warnings: list[Message],
+) -> SheetReading:
+    """`notes` and `warnings` concern the exam as a whole. Those of each part are added to them."""
+    readings = [part.reading for part in parts]
+    columns: dict[tuple[str, str], Column] = {}
+    for column in (column for reading in readings for column in reading.columns):
+        if column.used or (column.header, column.role) not in columns:
+            columns[column.header, column.role] = column
+    forms = dict.fromkeys(reading.form.partition(",")[0] for reading in readings)
+    return SheetReading(
+        form=f"{' + '.join(forms)} × {len(parts)}",
+        layout="long" if all(part.reading.layout == "long" for part in subjects) else "wide",
+        header_line=readings[0].header_line,
+        language=language_of([*(header for header, _ in columns), *names]),
+        columns=list(columns.values()),
+        subjects=names,
+        students=len(students),
+        ids=_kind_of_ids(readings, students),
+        notes=notes + _placed(parts, lambda reading: reading.notes),
+        warnings=_placed(parts, lambda reading: reading.warnings) + warnings,
+        full_marks=_full_marks(subjects),
+        weights={name: weight for _, name, weight in _stated(subjects, lambda reading: reading.weights)},
+        parts={part.label: part.reading for part in parts},
+    )
+
+
+def _kind_of_ids(readings: list[SheetReading], students: pa.Table) -> Literal["key", "counter", "generated"]:
+    kinds = {reading.ids for reading in readings}
+    ids = [id for id in students["student_id"].to_pylist() if id]
+    if "key" in kinds and len(set(ids)) == len(ids):
+        return "key"
+    return "generated" if kinds == {"generated"} else "counter"
+
+
+def _placed(parts: Sequence[Part], told: Callable[[SheetReading], list[Message]]) -> list[Message]:
+    """What several parts tell alike, as of a footer in every class's sheet, is told once."""
+    labels: dict[Message, list[str]] = defaultdict(list)
+    for part in parts:
+        for message in told(part.reading):
+            labels[message].append(part.label)
+    return [
+        message.at(file=", ".join(found[:LABELS_SHOWN] + ["…"] * (len(found) > LABELS_SHOWN)), sheet="")
+        for message, found in labels.items()
+    ]
+
+
+def _stated(subjects: Subjects, figures: Callable[[SheetReading], dict[str, float]]) -> list[tuple[Part, str, float]]:
+    """Each part's figures, under the exam's names for the subjects."""
+    return [
+        (part, name, figure)
+        for part, columns in subjects.items()
+        for name, column in columns.items()
+        if (figure := figures(part.reading).get(part.reading.subjects[column])) is not None
+    ]
+
+
+def _full_marks(subjects: Subjects) -> dict[str, float]:
+    first: dict[str, tuple[Part, float]] = {}
+    for part, name, full in _stated(subjects, lambda reading: reading.full_marks):
+        other, known = first.setdefault(name, (part, full))
+        if full != known:
+            raise BadInput(
+                "{subject} is out of {one:g} in {first}, but out of {other:g} in {second}, so the marks do not "
+                "compare. Correct one, or give the two subjects different names.",
+                subject=name,
+                one=known,
+                first=other.label,
+                other=full,
+                second=part.label,
+            )
+    return {name: full for name, (_, full) in first.items()}

@@ -1,0 +1,146 @@
+"""Parts that do not make one exam."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from itertools import combinations
+
+import numpy as np
+
+from tasks.errors import BadInput
+from tasks.intake.parts.part import NAMES_SHOWN, Part, first_few, mostly_shared
+from tasks.intake.parts.students import Matching
+from tasks.intake.parts.subjects import Subjects, has_general_header, is_among
+from tasks.messages import Message, WayOut
+from tasks.stats.schemas import BLANK, Integers
+
+COUNTED_TWICE = "counted_twice"
+PROOF_OF_A_COPY = 4
+"""How many different marks must agree before that is no chance."""
+AS_OTHERS = WayOut("If the sheets share no student", {"combine": "stack"})
+BY_NAME = WayOut("If the sheets number the same students differently", {"match_by": "name"})
+
+
+def refuse_strangers(matching: Matching) -> None:
+    """Who has marks must be on the roster, if there is one."""
+    rosters = [part for part in matching.students if part.is_roster]
+    strangers = [student for student, (part, _) in enumerate(matching.first_rows) if rosters and not part.is_roster]
+    if not strangers:
+        return
+    enrolled = {matching.identities[at].name: at for roster in rosters for at in matching.members[roster]}
+    enrolled.pop("", None)
+    lines = []
+    for student in strangers[:NAMES_SHOWN]:
+        part, row = matching.first_rows[student]
+        who, where = part.who(row), part.where(row)
+        if (namesake := enrolled.get(matching.identities[student].name)) is None:
+            lines.append(Message("{student} ({where})", student=who, where=where))
+        else:
+            listed = matching.who(namesake)
+            lines.append(
+                Message("{student} ({where}); the roster has {listed}", student=who, where=where, listed=listed)
+            )
+    raise BadInput(
+        "some students have marks, but are not on the roster, {rosters}. Correct the id or name, or add them to it.",
+        *[BY_NAME] * all(matching.identities[student].name in enrolled for student in strangers),
+        kind="not_on_roster",
+        details=map(Message.of, first_few(lines, len(strangers))),
+        rosters=[roster.label for roster in rosters],
+    )
+
+
+def refuse_second_marks(matching: Matching, subjects: Subjects) -> None:
+    for first, second in combinations(subjects, 2):
+        shared = matching.members[first] & matching.members[second]
+        if shared and (both := [subject for subject in subjects[first] if subject in subjects[second]]):
+            student = min(shared)
+            has_roster = any(part.is_roster for part in matching.students)
+            raise BadInput(
+                "{student} has {subject} twice: in {first} and in {second}. Students in both: {count:,}. Leave out a "
+                "sheet that is a copy or another exam, or keep one row of each student.",
+                *[AS_OTHERS] * (not has_roster),
+                kind=COUNTED_TWICE,
+                student=matching.who(student),
+                subject=both[0],
+                first=first.where(matching.row_of(student, first)),
+                second=second.where(matching.row_of(student, second)),
+                count=len(shared),
+            )
+
+
+def refuse_renumbered(matching: Matching, subjects: Subjects) -> None:
+    """Most names with the same marks under other ids are the same students again."""
+    marks = {
+        part: {
+            f"{matching.identities[student].name} {sorted(points)}"
+            for student, points in zip(matching.students[part].tolist(), part.marks.points.tolist(), strict=True)
+            if matching.identities[student].name
+        }
+        for part in subjects
+    }
+    for first, second in combinations(subjects, 2):
+        if subjects[first].keys() & subjects[second].keys() and mostly_shared(marks[first], marks[second]):
+            raise BadInput(
+                "{first} and {second} have the same names and marks under other ids, which would count twice. "
+                "Leave one out.",
+                AS_OTHERS,
+                kind=COUNTED_TWICE,
+                first=first.label,
+                second=second.label,
+            )
+
+
+def refuse_copies(matching: Matching, subjects: Subjects, names: list[str], points: Integers) -> None:
+    """A part with a general header may only repeat another's subject, or add up all the others."""
+    under_own_name = {name for part in subjects if not has_general_header(part) for name in subjects[part]}
+    for part in filter(has_general_header, subjects):
+        marks, others = part.marks.points[:, 0], [name for name in names if name not in subjects[part]]
+        theirs = points[matching.students[part]][:, [names.index(name) for name in others]]
+        copies = [
+            [name]
+            for name, column in zip(others, theirs.T, strict=True)
+            if name in under_own_name and _agree(marks, column)
+        ]
+        if len(others) > 1 and _agree(marks, np.where(theirs > BLANK, theirs, 0).sum(axis=1)):
+            copies.append(others)
+        if copies:
+            raise BadInput(
+                "{part} only repeats {subjects}, which would count twice. Leave it out.",
+                kind=COUNTED_TWICE,
+                part=part.label,
+                subjects=" + ".join(copies[0]),
+            )
+
+
+def _agree(marks: Integers, others: Integers) -> bool:
+    sat = marks > BLANK
+    return bool((marks[sat] == others[sat]).all()) and len(set(marks[sat].tolist())) >= PROOF_OF_A_COPY
+
+
+def refuse_unrelated(matching: Matching, subjects: Subjects, cohorts: list[str], electives: Collection[str]) -> None:
+    """Parts of one cohort with no student and no subject in common would each be scored alone."""
+    by_cohort = defaultdict(list)
+    for part in (part for part in subjects if not all(is_among(name, electives) for name in subjects[part])):
+        by_cohort[cohorts[matching.students[part][0]]].append(part)
+    rosters = [part for part in matching.students if part.is_roster]
+    for parts in by_cohort.values():
+        related, rest = parts[:1], parts[1:] + rosters
+        for part in related:
+            ours = set(subjects.get(part, ()))
+            near = [each for each in rest if ours & {*subjects.get(each, ())} or matching.are_joined(part, each)]
+            related += near
+            rest = [each for each in rest if each not in near]
+        if other := next((part for part in rest if not part.is_roster), None):
+            raise _unrelated(matching, subjects, parts[0], other)
+
+
+def _unrelated(matching: Matching, subjects: Subjects, first: Part, second: Part) -> BadInput:
+    ours, theirs = ({matching.identities[at].name for at in matching.members[part]} - {""} for part in (first, second))
+    return BadInput(
+        "{first} ({ours}) and {second} ({theirs}) have neither their subjects nor most of their students in common. "
+        "Spell a subject alike in every sheet, and give every sheet the same ids or names.",
+        BY_NAME if ours & theirs else AS_OTHERS,
+        first=first.label,
+        ours=subjects[first],
+        second=second.label,
+        theirs=subjects[second],
+    )

@@ -1,0 +1,66 @@
+"""The flags of an exam as each of its parts gets them, and a part's ways out as flags for the exam."""
+
+from collections.abc import Sequence
+
+from tasks.intake.parts.classes import SHEET
+from tasks.intake.parts.names import subject_in
+from tasks.intake.parts.opening import OpenPart
+from tasks.intake.parts.subjects import GENERAL, is_among
+from tasks.intake.sheets.vocabulary import folded, kind_of
+from tasks.messages import Message, WayOut
+from tasks.options import SheetOptions
+from tasks.options.parts import FlagsByPart, typed_by_part
+
+ONE_COLUMN = ("cohort_by", "id_column", "name_column", "subject_column", "points_column")
+FOR_ONE_SHEET = {"skip_rows", "keep_rows", "header_row", "columns", "encoding", "delimiter", "layout", "subjects"}
+"""Flags that would do harm in the other parts."""
+
+
+def has_columns(part: OpenPart, *names: str) -> bool:
+    labels = {folded(title or f"column {number}") for number, title in enumerate(part.titles, 1)}
+    return all(folded(name) in labels for name in names)
+
+
+def has_sheet_column(parts: Sequence[OpenPart]) -> bool:
+    return any(has_columns(part, SHEET) for part in parts)
+
+
+def options_for(part: OpenPart, parts: Sequence[OpenPart]) -> SheetOptions:
+    """A flag that names a column applies where that column is. One that no part has stays, to be refused."""
+    options, changes = part.options, dict[str, object]()
+    named = {"group_by": options.group_by} | {flag: [name] for flag in ONE_COLUMN if (name := options.read(flag))}
+    for flag, names in named.items():
+        is_pseudo = flag in ("group_by", "cohort_by") and SHEET in names and not has_sheet_column(parts)
+        columns = [name for name in names if name != SHEET or not is_pseudo]
+        if not has_columns(part, *columns) and any(has_columns(other, *columns) for other in parts):
+            columns = []
+        changes[flag] = columns if flag == "group_by" else "".join(columns)
+    changes["subjects"] = [name for name in options.subjects if has_columns(part, name)]
+    return options.replace(**changes, full_marks=_full_marks(part))
+
+
+def _full_marks(part: OpenPart) -> list[str]:
+    """音楽=50 also holds for the column 得点 of the part 音楽."""
+    given = dict(part.options.full_marks)
+    for subject, full in part.options.full_marks.items():
+        if subject and is_among(subject, [part.name, subject_in(part.name)]):
+            given |= {title: full for title in part.titles if kind_of(title) in GENERAL}
+    return [f"{subject}={full}" if subject else str(full) for subject, full in given.items()]
+
+
+def for_this_part(message: Message, part: OpenPart, given: FlagsByPart) -> Message:
+    """Line 7 of one part is not line 7 of the next, so such a way out goes through --per-part."""
+
+    def confined(way: WayOut) -> WayOut:
+        if None in way.flags.values() or not way.flags.keys() & FOR_ONE_SHEET:
+            return way
+        own = given.get(part.name, {}) | {name: str(value) for name, value in way.flags.items()}
+        return WayOut(way.label, {"per_part": typed_by_part(given | {part.name: own})})
+
+    return with_ways_out(message, *map(confined, message.ways_out))
+
+
+def with_ways_out(message: Message, *ways_out: WayOut, details: Sequence[Message] = ()) -> Message:
+    """In place of those that it has."""
+    more = (*message.details, *details)
+    return Message(message.template, *ways_out, kind=message.kind, place=message.place, details=more, **message.facts)

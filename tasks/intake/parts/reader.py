@@ -1,0 +1,154 @@
+"""From a source to batches of marks. One sheet streams; several are read whole, and then combined."""
+
+import builtins
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Protocol, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from tasks.errors import BadInput
+from tasks.intake import BlockMap, Progress
+from tasks.intake.parts.classes import SHEET
+from tasks.intake.parts.combine import Exam, Wishes, combine
+from tasks.intake.parts.flags import for_this_part, has_sheet_column, options_for, with_ways_out
+from tasks.intake.parts.listing import Listing
+from tasks.intake.parts.opening import ALL, OpenPart, open_parts
+from tasks.intake.parts.part import Part
+from tasks.intake.parts.subjects import refuse_unknown
+from tasks.intake.parts.worksheets import choices_of_worksheets, reading_only
+from tasks.intake.sheets import SheetReader
+from tasks.intake.sheets.rows.wide import batch_ranges
+from tasks.intake.sheets.vocabulary import kind_of
+from tasks.messages import Message, WayOut
+from tasks.options import Options, PartOptions, ScoreOptions, SheetOptions
+from tasks.readings import SheetReading
+from tasks.stats.schemas import Marks
+from tasks.storage import Location
+
+AnyOptions = TypeVar("AnyOptions", bound=Options)
+SMALL_BYTES = 2 << 20
+"""A part up to this size is one block, which is not worth an engine's while."""
+ROSTER_HEADERS = ("id", "login", "name", "name_part")
+
+
+class Flags(Protocol):
+    """A task's `options`."""
+
+    def __call__(self, kind: type[AnyOptions], /) -> AnyOptions: ...
+
+
+class ExamReader:
+    reading: SheetReading
+    """There once the batches are exhausted."""
+
+    def __init__(self, source: Location, flags: Flags) -> None:
+        self._listing, self._flags = Listing.of(source), flags
+        self._options, self._part_options = flags(SheetOptions), flags(PartOptions)
+
+    def batches(self, map: BlockMap, progress: Progress) -> Iterator[Marks]:
+        """One or more, in the exam's order. They count only if no BadInput follows them."""
+        if missing := self._listing.missing():
+            raise missing
+        try:
+            yield from self._batches(open_parts(self._listing, self._options, self._part_options), map, progress)
+        except BadInput as refusal:
+            if refusal.message.kind != "several_worksheets":
+                raise
+            raise BadInput(self._offering_all(refusal.message, map, progress)) from None
+        self.reading = replace(self.reading, warnings=self.reading.warnings + self._listing.left_out())
+
+    def _batches(self, parts: list[OpenPart], map: BlockMap, progress: Progress) -> Iterator[Marks]:
+        first, levels = parts[0], (*self._options.group_by, self._options.cohort_by)
+        if len(parts) == 1 and (SHEET not in levels or has_sheet_column(parts)):
+            reader = SheetReader(first.file.source, first.options, grid=first.grid)
+            yield from reader.batches(map, progress)
+            self.reading = reader.reading
+            return
+        marks, self.reading = self._exam(parts, map, progress)
+        for rows in batch_ranges(*marks.points.shape):
+            provisional = None if marks.provisional is None else marks.provisional[rows]
+            yield Marks(marks.students[rows], marks.points[rows], provisional)
+
+    def _exam(self, opened: list[OpenPart], map: BlockMap, progress: Progress) -> Exam:
+        aside = [part for part in opened if part.is_optional and not _could_be_roster(part)]
+        opened = [part for part in opened if part not in aside] or opened
+        parts = []
+        for done, part in enumerate(opened, 1):
+            parts.append(self._read(part, opened, map))
+            progress(done, len(opened))
+        wishes = self._wishes(opened)
+        try:
+            marks, reading = combine(parts, wishes)
+        except BadInput as refusal:
+            choices = choices_of_worksheets(parts, wishes, refusal.message) if self._is_one_file else []
+            message = with_ways_out(refusal.message, *choices) if choices else refusal.message
+            raise BadInput(message if message.place.flag else message.at(file=str(self._listing.source))) from None
+        headers = [subject for part in parts for subject in part.reading.subjects]
+        refuse_unknown(filter(None, self._options.full_marks), {*reading.subjects, *headers}, "full_marks")
+        note = Message("worksheets not read, having no students: {names}", names=[part.label for part in aside])
+        return Exam(marks, replace(reading, notes=reading.notes + [note] * bool(aside)))
+
+    @property
+    def _is_one_file(self) -> bool:
+        return len(self._listing.sheets) == 1
+
+    def _wishes(self, parts: Sequence[OpenPart]) -> Wishes:
+        return Wishes(
+            stack=self._part_options.combine == "stack",
+            match_by=self._part_options.match_by,
+            subjects=self._options.subjects,
+            electives=getattr(self._flags(ScoreOptions), "electives", ()),
+            group_by=self._options.group_by,
+            cohort_by=[*filter(None, [self._options.cohort_by])],
+            has_sheet_column=has_sheet_column(parts),
+        )
+
+    def _read(self, part: OpenPart, parts: Sequence[OpenPart], map: BlockMap) -> Part:
+        source, given = part.file.source, self._part_options.per_part
+        is_small = (stat := source.stat()) and stat.size <= SMALL_BYTES
+        try:
+            reader = SheetReader(source, options_for(part, parts), is_part=True, grid=part.grid)
+            batches = list(reader.batches(builtins.map if is_small else map, lambda done, total: None))
+        except BadInput as refusal:
+            message = for_this_part(refusal.message, part, given).at(sheet=part.options.sheet)
+            is_no_table = not (message.place.line or message.details)
+            if is_no_table and self._is_one_file and (others := [each.name for each in parts if each is not part]):
+                message = message.offering(reading_only(others))
+            raise BadInput(message) from None
+        warnings = [for_this_part(warning, part, given) for warning in reader.reading.warnings]
+        return Part(part.name, part.label, replace(reader.reading, warnings=warnings), _whole(batches))
+
+    def _offering_all(self, refusal: Message, map: BlockMap, progress: Progress) -> Message:
+        """Reading one worksheet would score one class alone, so the offer is the whole exam, where it is one."""
+        try:
+            parts = open_parts(self._listing, self._options.replace(sheet=ALL), self._part_options)
+            reading = self._exam(parts, map, progress).reading
+        except BadInput as second:
+            ways = second.message.ways_out
+            if choices := [way for way in ways if "sheet" in way.flags and second.message.place.sheet == ""]:
+                return with_ways_out(refusal, *choices)
+            whole = [WayOut(way.label, {"sheet": ALL} | way.flags) for way in ways]
+            why = Message("as one exam, they would be refused: {cause}", cause=second.message.at(file=""))
+            return with_ways_out(refusal, *whole, *refusal.ways_out, details=[why, *second.message.details])
+        ways = (WayOut("Score them as one exam", {"sheet": ALL}),)
+        are_classes = reading.students == sum(part.students for part in reading.parts.values() if part.subjects)
+        if are_classes and not self._options.group_by:
+            ways += (WayOut("The same, with ranks within each worksheet", {"sheet": ALL, "group_by": SHEET}),)
+        if are_classes and not self._options.cohort_by:
+            ways += (WayOut("If each worksheet sat an exam of its own", {"sheet": ALL, "cohort_by": SHEET}),)
+        return with_ways_out(refusal, *ways)
+
+
+def _could_be_roster(part: OpenPart) -> bool:
+    return any(kind_of(title) in ROSTER_HEADERS for title in part.titles)
+
+
+def _whole(batches: list[Marks]) -> Marks:
+    estimates = [marks.provisional for marks in batches if marks.provisional is not None]
+    return Marks(
+        pa.concat_tables(marks.students for marks in batches),
+        np.concatenate([marks.points for marks in batches]),
+        np.concatenate(estimates) if estimates else None,
+    )

@@ -1,0 +1,253 @@
+"""Who is who across the parts: by id, else by class and number, else by name. Never by position."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from tasks.errors import BadInput
+from tasks.intake.parts.names import Room, class_in, could_be_one_room, room_of, without_class
+from tasks.intake.parts.part import Part, mostly_shared
+from tasks.messages import Message, WayOut
+from tasks.ordering import compared
+from tasks.stats.schemas import Integers
+
+
+class Identity(NamedTuple):
+    """What a student is known by, in the form in which it is compared. Whatever is not known is empty."""
+
+    id: str
+    room: Room
+    number: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Matching:
+    """The exam's students are numbered from 0: in the roster's order, or else as they first appear."""
+
+    students: dict[Part, Integers]
+    """The student in each row of each part. Rosters come first."""
+    first_rows: list[tuple[Part, int]]
+    """Where each student first appears."""
+    identities: list[Identity]
+
+    def __len__(self) -> int:
+        return len(self.identities)
+
+    @cached_property
+    def members(self) -> dict[Part, set[int]]:
+        return {part: set(students.tolist()) for part, students in self.students.items()}
+
+    def are_joined(self, first: Part, second: Part) -> bool:
+        return mostly_shared(self.members[first], self.members[second])
+
+    def row_of(self, student: int, part: Part) -> int:
+        return int(np.argmax(self.students[part] == student))
+
+    def who(self, student: int) -> str:
+        part, row = self.first_rows[student]
+        return part.who(row)
+
+
+def match(parts: Sequence[Part], by: str = "", stack: bool = False) -> Matching:
+    """`by` is id or name, to go by that alone where two parts both have it. With `stack`, only a roster is matched."""
+    parts = sorted(parts, key=lambda part: not part.is_roster)
+    rooms = _rooms_in_names(parts)
+    listings = [_Listing(part, rooms.get(part, "")) for part in parts]
+    for first, second in combinations(listings, 2):
+        if not by and (not stack or first.part.is_roster != second.part.is_roster):
+            _refuse_two_names(first, second)
+    register, found = _Register(by), {}
+    # A part that has both ids and names goes early, to link those that have only one of them.
+    for listing in sorted(listings, key=lambda each: (not each.part.is_roster, -len(each.known), -len(each.part))):
+        found[listing.part] = register.enter(listing, findable=not stack or listing.part.is_roster)
+    return _in_order_of_appearance({part: found[part] for part in parts}, register.students)
+
+
+class _Listing:
+    """The students of one part."""
+
+    def __init__(self, part: Part, room: str) -> None:
+        self.part = part
+        blanks, numbers = [""] * len(part), _keys(part.cells("number"))
+        ids = _keys(part.cells("student_id")) if part.reading.ids == "key" and not part.has_roll_numbers else blanks
+        classes = part.cells("class") if part.has("class") else [room] * len(part)
+        rooms = map(cache(room_of), map(" ".join, zip(part.cells("year"), classes, strict=True)))
+        names = map(compared, part.cells("student_name"))
+        self.rows = list(map(Identity, ids, rooms, numbers, names))
+        self.known = {field for field, *cells in zip(Identity._fields, *self.rows, strict=True) if any(cells)}
+        self.names = {row.name for row in self.rows} - {""}
+
+    @cached_property
+    def by_id(self) -> dict[Hashable, int]:
+        return {row.id: at for at, row in enumerate(self.rows) if row.id and row.name}
+
+    @cached_property
+    def by_seat(self) -> dict[Hashable, int]:
+        return {(row.room[-1:], row.number): at for at, row in enumerate(self.rows) if row.number and row.name}
+
+    @cached_property
+    def by_number(self) -> dict[Hashable, int]:
+        """Empty where the part has several classes, since a number then says too little."""
+        is_one_class = len({row.room for row in self.rows}) == 1
+        return {row.number: at for at, row in enumerate(self.rows) if is_one_class and row.number and row.name}
+
+
+def _keys(cells: list[str]) -> list[str]:
+    """A spreadsheet turns 007 into 7, so those are one key, unless the part itself has both."""
+    exact = [*map(compared, cells)]
+    bare = [key.lstrip("0") or key for key in exact]
+    return bare if len(set(bare)) == len(set(exact)) else exact
+
+
+def _rooms_in_names(parts: Sequence[Part]) -> dict[Part, str]:
+    """The class in each name. Where the names hold nothing else, and no part lists classes, the user is asked."""
+    is_needed = len({tuple(without_class(part.name)) for part in parts}) > 1 or any(p.has("class") for p in parts)
+    return {part: class_in(part.name) for part in parts if is_needed}
+
+
+class _Register:
+    """The students met so far, and where to look for each."""
+
+    def __init__(self, by: str) -> None:
+        self.students: list[Identity] = []
+        self._by = by
+        self._first_rows: list[tuple[Part, int]] = []
+        self._index: dict[Hashable, set[int]] = defaultdict(set)
+
+    def enter(self, listing: _Listing, findable: bool) -> Integers:
+        """The student in each of its rows. All are looked up before any is added: two rows are never one student."""
+        part = listing.part
+        known = [self._find(part, row, entry) for row, entry in enumerate(listing.rows)]
+        rows: dict[int, int] = {}
+        for row, (student, entry) in enumerate(zip(known, listing.rows, strict=True)):
+            if student is None:
+                student = len(self.students)
+                self.students.append(entry)
+                self._first_rows.append((part, row))
+            elif student in rows:
+                raise _listed_twice(part, rows[student], row)
+            else:
+                self.students[student] = _completed(self.students[student], entry)
+            rows[student] = row
+            for key in _filed_under(self.students[student]) if findable else ():
+                self._index[key].add(student)
+        return np.array(list(rows), np.int64)
+
+    def _find(self, part: Part, row: int, entry: Identity) -> int | None:
+        candidates = {student for key in self._sought_under(entry) for student in self._index.get(key, ())}
+        strengths = {student: self._agreement(entry, self.students[student]) for student in candidates}
+        best = max(strengths.values(), default=0)
+        found = sorted(student for student, strength in strengths.items() if strength == best > 0)
+        if len(found) > 1:
+            raise BadInput(
+                "{student} ({where}) could be any of {places}. Give the sheets a column of ids, or of classes.",
+                student=part.who(row),
+                where=part.where(row),
+                places=[other.where(at) for other, at in (self._first_rows[student] for student in found[:5])],
+            )
+        return found[0] if found else None
+
+    def _sought_under(self, entry: Identity) -> Iterator[Hashable]:
+        yield from (("id", entry.id), ("name", entry.name))
+        if entry.room:
+            yield from (("seat", entry.room[-1:], entry.number), ("seat", (), entry.number))
+        else:
+            yield "unnamed" if entry.name and self._by != "id" else "number", entry.number
+
+    def _agreement(self, ours: Identity, theirs: Identity) -> int:
+        """3 for one student by id, 2 by class and number, 1 by name, and 0 for two students."""
+        are_named = bool(ours.name and theirs.name)
+        names_fit = not are_named or ours.name == theirs.name
+        by_key = self._by != "name" or not are_named
+        if by_key and ours.id and theirs.id:
+            return 3 * (ours.id == theirs.id and (names_fit or self._by == "id"))
+        if not could_be_one_room(ours.room, theirs.room):
+            return 0
+        if by_key and ours.number and theirs.number:
+            return 2 * (ours.number == theirs.number and (names_fit or self._by == "id"))
+        return are_named and names_fit
+
+
+def _filed_under(student: Identity) -> Iterator[Hashable]:
+    yield from ((field, key) for field, key in (("id", student.id), ("name", student.name)) if key)
+    if student.number:
+        yield from (("number", student.number), ("seat", student.room[-1:], student.number))
+        if not student.name:
+            yield "unnamed", student.number
+
+
+def _completed(known: Identity, entry: Identity) -> Identity:
+    room = max(known.room, entry.room, key=len)
+    return Identity(known.id or entry.id, room, known.number or entry.number, known.name or entry.name)
+
+
+def _in_order_of_appearance(found: dict[Part, Integers], identities: list[Identity]) -> Matching:
+    first_rows: dict[int, tuple[Part, int]] = {}
+    for part, students in found.items():
+        for row, student in enumerate(students.tolist()):
+            first_rows.setdefault(student, (part, row))
+    places = np.argsort(list(first_rows))
+    renumbered = {part: places[students] for part, students in found.items()}
+    return Matching(renumbered, list(first_rows.values()), [identities[student] for student in first_rows])
+
+
+def _refuse_two_names(first: _Listing, second: _Listing) -> None:
+    """One key under two names is a slip, unless the numbers simply start again for other students."""
+    both = first.known & second.known
+    if "id" in both:
+        ours, theirs = first.by_id, second.by_id
+    else:
+        ours, theirs = (first.by_seat, second.by_seat) if "room" in both else (first.by_number, second.by_number)
+    are_others = not mostly_shared(first.names, second.names)
+    if are_others and not both & {"id", "room"}:
+        return
+    pairs = [(ours[key], theirs[key]) for key in ours.keys() & theirs.keys()]
+    clashes = sorted(
+        (here, there)
+        for here, there in pairs
+        if (one := first.rows[here]).name != (other := second.rows[there]).name
+        and ("id" in both or could_be_one_room(one.room, other.room))
+    )
+    are_numbers = "id" not in both or all(first.rows[row].id.isdecimal() for row, _ in clashes)
+    start_again = are_others and are_numbers and 2 * len(clashes) > min(len(ours), len(theirs))
+    if clashes and not start_again:
+        raise _two_names(first.part, second.part, clashes, are_others)
+
+
+def _two_names(first: Part, second: Part, clashes: list[tuple[int, int]], are_others: bool) -> BadInput:
+    lines = (
+        Message(
+            "{one} ({here}), but {other} ({there})",
+            one=first.who(here),
+            here=first.where(here),
+            other=second.who(there),
+            there=second.where(there),
+        )
+        for here, there in clashes[:10]
+    )
+    same_students = (
+        WayOut("If only the names are spelled differently", {"match_by": "id"}),
+        WayOut("If the names are right, and the numbers are not", {"match_by": "name"}),
+    )
+    return BadInput(
+        "one id or number has two names. Correct the sheet that is wrong.",
+        *[WayOut("If the sheets share no student", {"combine": "stack"})] if are_others else same_students,
+        kind="two_names",
+        details=lines,
+    )
+
+
+def _listed_twice(part: Part, first: int, second: int) -> BadInput:
+    return BadInput(
+        "{student} is listed twice ({here}; {there}), so the other sheets cannot be matched with it. Correct the "
+        "sheet, or give every sheet a column of ids.",
+        student=part.who(second),
+        here=part.where(first),
+        there=part.where(second),
+    )

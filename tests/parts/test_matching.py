@@ -1,0 +1,137 @@
+"""Who is who across the parts of an exam."""
+
+import random
+
+import pytest
+
+ROSTER = "学籍番号,組,番号,氏名|S3,1組,1,青木|S1,1組,2,井上|S4,2組,1,上田|S2,2組,2,江口"
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_exam_cut_up_in_any_way_is_the_same_exam(exam, seed):
+    chance, subjects = random.Random(seed), ["国語", "数学", "英語"]
+    year = [
+        {
+            "学籍番号": f"S{room}{number}",
+            "組": f"{room}組",
+            "番号": number,
+            "氏名": f"生徒{chr(0x4E00 + 9 * room + number)}",
+        }
+        | {subject: chance.randint(20, 99) for subject in subjects}
+        for room in (1, 2, 3)
+        for number in range(1, 5)
+    ]
+    keys = [["学籍番号"], ["組", "番号"], ["氏名"], ["番号", "氏名"], ["学籍番号", "氏名"]]
+
+    def sheet(students, columns):
+        return "|".join([",".join(columns), *(",".join(str(each[name]) for name in columns) for each in students)])
+
+    sheets = {"名簿.csv": sheet(year, ["学籍番号", "組", "番号", "氏名"])}
+    for subject in subjects:
+        for room in chance.choice([[""], ["1組", "2組", "3組"]]):
+            students = [student for student in year if room in student["組"]]
+            key = chance.choice(keys if room else keys[:3])
+            content = sheet(chance.sample(students, len(students)), [*key, subject])
+            sheets[f"{room}{subject}.csv"] = content.replace(subject, chance.choice([subject, "得点"]))
+    read = exam.files(sheets).read(group_by="組")
+    assert read.marks == [{subject: student[subject] for subject in subjects} for student in year]
+    assert [(s["student_id"], s["student_name"], s["group"]) for s in read.students] == [
+        (student["学籍番号"], student["氏名"], student["組"]) for student in year
+    ]
+    assert read.warnings == ""
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("id,math|007,40|012,60", "id,art|12,75|7,55"),
+        ("name,math|Ann Lee,40|Ben,60", "name,art|BEN,75|Ａnn　Lee,55"),
+        ("No,name,math|1,Ann,40|2,Ben,60", "No,name,art|1,Ben,75|2,Ann,55"),
+        ("組,番号,数学|1,1,40|2,1,60", "組,番号,美術|2組,01,75|1組,01,55"),
+        ("番号,数学|1,40|2,60", "番号,氏名,美術|2,井上,75|1,青木,55"),
+        ("組,氏名,数学|1,佐藤,40|2,佐藤,60", "組,氏名,美術|2,佐藤,75|1,佐藤,55"),
+    ],
+    ids=["lost zeros", "name", "counter", "class and number", "number", "namesakes"],
+)
+def test_the_same_students_are_joined(exam, first, second):
+    read = exam.files({"a.csv": first, "b.csv": second}).read()
+    assert [list(marks.values()) for marks in read.marks] == [[40, 55], [60, 75]]
+
+
+@pytest.mark.parametrize("key", ["番号,氏名|1,{}|2,{}", "学籍番号,氏名|1101,{}|1102,{}", "組,番号,氏名|1,1,{}|1,2,{}"])
+def test_numbers_that_start_again_under_other_names_are_other_students(exam, key):
+    def sheet(subject, *students):
+        return key.replace("氏名", f"氏名,{subject}").format(*students)
+
+    exam.files({"東_1.csv": sheet("国語", "青木,40", "井上,50"), "西_1.csv": sheet("国語", "上田,60", "江口,70")})
+    exam.files({"東_2.csv": sheet("数学", "青木,45", "井上,55"), "西_2.csv": sheet("数学", "上田,65", "江口,75")})
+    read = exam.read(group_by="sheet")
+    assert (read.subject("国語"), read.subject("数学")) == ([40, 50, 60, 70], [45, 55, 65, 75])
+    assert (read.column("group"), read.reading.ids) == (["東", "東", "西", "西"], "counter")
+
+
+def test_students_are_never_matched_by_position(exam):
+    exam.files({"a.csv": "No,math|1,40|2,60", "b.csv": "No,art|1,75|2,55"}).refusal("a.csv", "b.csv", "ids or names")
+
+
+def test_numbers_alone_are_stacked_only_when_asked(exam):
+    exam.files({"1組.csv": "番号,得点|1,40|2,60", "2組.csv": "番号,得点|1,75|2,55"})
+    [flags] = exam.refusal("1組.csv, line 2", "2組.csv, line 2", "twice")
+    assert exam.read(**flags).subject("得点") == [40, 60, 75, 55]
+
+
+def test_one_key_with_two_names(exam):
+    exam.files({"a.csv": "id,name,math|a,Ann,40|b,Ben,60|c,Cat,50", "b.csv": "id,name,art|a,Anne,1|b,Ben,2|c,Cat,3"})
+    by_id, by_name = exam.refusal("a Ann (a.csv, line 2)", "a Anne (b.csv, line 2)")
+    assert exam.read(**by_id).subject("art") == [1, 2, 3]
+    assert exam.read(**by_name).subject("art") == [None, 2, 3, 1]
+
+
+def test_numbers_that_slipped_by_a_row_are_not_other_students(exam):
+    exam.files({"a.csv": "番号,氏名,国語|1,青木,40|2,井上,60|3,上田,50", "b.csv": "番号,氏名,数学|1,井上,70|2,上田,80"})
+    assert exam.read(**exam.refusal("1 青木", "1 井上")[1]).subject("数学") == [None, 70, 80]
+
+
+def test_a_mistyped_id_is_pointed_out(exam):
+    first = "id,name,math|101,Ann,40|102,Ben,60|103,Cat,50"
+    read = exam.files({"a.csv": first, "b.csv": first.replace("math", "art").replace("103", "130")}).read()
+    assert "103 Cat (a.csv) / 130 Cat (b.csv)" in read.warnings
+    assert "not in b.csv, and so absent in art: 103 Cat" in read.warnings
+    assert "not in a.csv, and so absent in math: 130 Cat" in read.warnings
+
+
+def test_who_has_marks_must_be_on_the_roster(exam):
+    exam.files({"名簿.csv": ROSTER, "国語.csv": "学籍番号,氏名,得点|S3,青木,40|S1,井上,50|S9,上田,60"})
+    [flags] = exam.refusal("S9 上田 (国語.csv, line 4); the roster has S4 上田")
+    read = exam.read(**flags)
+    assert (read.column("student_id"), read.subject("国語")) == (["S3", "S1", "S4", "S2"], [40, 50, 60, None])
+    assert "S2 江口" in read.warnings
+
+
+@pytest.mark.parametrize(
+    ("marks", "words"),
+    [
+        ("番号,得点|1,40|2,60", "could be any of 名簿.csv, line 2, 名簿.csv, line 4"),
+        ("氏名,得点|青木,40|青木,60", "listed twice"),
+    ],
+)
+def test_a_row_that_fits_two_students_or_a_student_with_two_rows(exam, marks, words):
+    exam.files({"名簿.csv": ROSTER, "国語.csv": marks}).refusal(words)
+
+
+def test_the_name_of_a_part_gives_the_class_for_its_numbers(exam):
+    read = exam.files({"名簿.csv": ROSTER, "1組.csv": "番号,国語|2,50|1,40", "2組.csv": "番号,国語|1,60"}).read(
+        group_by="sheet"
+    )
+    assert (read.subject("国語"), read.column("group")) == ([40, 50, 60, None], ["1組", "1組", "2組", "2組"])
+
+
+def test_the_same_students_under_other_ids_are_not_counted_twice(exam):
+    exam.files({"a.csv": "id,name,math|1,Ann,40|2,Ben,60", "b.csv": "id,name,math|s8,Ben,60|s9,Ann,40"})
+    exam.refusal("a.csv and b.csv", "twice")
+
+
+def test_parts_must_agree_on_a_class_unless_the_roster_gives_it(exam):
+    exam.files({"a.csv": "学籍番号,組,国語|S3,1組,40|S1,1組,50", "b.csv": "学籍番号,組,数学|S3,A,60|S1,１組,70"})
+    exam.refusal("S3 is in 1組 by a.csv, but in A by b.csv", group_by="組")
+    assert exam.files({"名簿.csv": ROSTER}).read(group_by="組").column("group") == ["1組", "1組", "2組", "2組"]

@@ -1,0 +1,97 @@
+"""What the parts' subjects are called, and who lacks which."""
+
+import pytest
+
+import tasks
+
+FIRST, SECOND = "id,{}|a,40|b,50", "id,{}|c,60|d,70"
+EVERYONE = "id,{}|a,45|b,55|c,65|d,75"
+
+
+def general(**sheets):
+    return {f"{name}.csv": content.format("得点") for name, content in sheets.items()}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "classes", "subjects"),
+    [
+        ("{}_{}", ["1組", "2組"], ["国語", "数学"]),
+        ("期末 {}{}", ["3年A組", "3年B組"], ["国語", "数学"]),
+        ("{1}（{0}）", ["東高", "西高"], ["国語", "数学"]),
+        ("{} - {}", ["Section A", "Section B"], ["Quiz 1", "Quiz 2"]),
+        ("{}_{}", ["North", "South"], ["Pottery", "Weaving"]),
+        ("{}/{}", ["1組", "2組"], ["国語", "数学"]),
+    ],
+)
+def test_the_subject_is_found_in_the_names_of_a_grid(exam, pattern, classes, subjects):
+    rooms = dict(zip(classes, (FIRST, SECOND), strict=True))
+    exam.files(general(**{pattern.format(room, subject): rooms[room] for room in rooms for subject in subjects}))
+    exam.source = exam.folder / ("*/*" if "/" in pattern else "*")
+    read = exam.read(group_by="sheet")
+    assert [read.subject(subject) for subject in read.reading.subjects] == [[40, 50, 60, 70]] * 2
+    assert read.reading.subjects == subjects
+    assert read.column("group") == [classes[0]] * 2 + [classes[1]] * 2
+
+
+def test_a_grid_with_numbers_alone(exam):
+    marks = {"1組": "番号,{}|1,40|2,50", "2組": "番号,{}|1,60|2,70"}
+    read = exam.files(general(**{f"{room}_{name}": marks[room] for room in marks for name in ("国語", "数学")})).read()
+    assert read.subject("国語") == read.subject("数学") == [40, 50, 60, 70]
+
+
+def test_classes_under_a_general_header_are_one_subject(exam):
+    assert exam.files(general(north=FIRST, south=SECOND)).read().subject("得点") == [40, 50, 60, 70]
+
+
+def test_a_student_in_two_classes_does_not_make_them_subjects(exam):
+    exam.files(general(north=FIRST + "|x,1", south=SECOND + "|x,1")).refusal("x has 得点 twice")
+
+
+def test_electives_are_named_by_their_parts_and_nobody_misses_them(exam):
+    exam.files(general(国語=EVERYONE, 物理=FIRST, 生物=SECOND))
+    assert "absent in 物理: c, d" in exam.read().warnings
+    read = exam.read(electives="物理,生物")
+    assert (read.subject("物理"), read.warnings) == ([40, 50, None, None], "")
+
+
+def test_two_names_that_may_be_one_subject_are_asked_about(exam):
+    [flags] = exam.files(general(国語=EVERYONE, 数学A=FIRST, 数学B=SECOND)).refusal("得点", "数学A.csv")
+    assert exam.read(**flags).reading.subjects == ["国語", "数学A", "数学B"]
+
+
+def test_a_subject_is_one_however_it_is_spelled(exam):
+    read = exam.files({"1.csv": FIRST.format("Math (100)"), "2.csv": SECOND.format("MATH")}).read()
+    assert read.subject("Math (100)") == [40, 50, 60, 70]
+
+
+def test_marks_out_of_different_full_marks_are_not_stacked(exam):
+    exam.files({"1.csv": FIRST.format("数学(50)"), "2.csv": SECOND.format("数学(100)")}).refusal(
+        "50 in 1.csv", "100 in 2.csv"
+    )
+
+
+def test_parts_with_nothing_in_common_need_cohorts(exam):
+    exam.files({"1年.csv": FIRST.format("算数"), "2年.csv": SECOND.format("数学")}).refusal("算数", "数学", "neither")
+    read = exam.read(cohort_by="sheet")
+    assert (read.column("cohort"), read.warnings) == (["1年", "1年", "2年", "2年"], "")
+
+
+def test_a_class_without_a_subject_is_named(exam):
+    read = exam.files({"1.csv": "id,math,art|a,40,45|b,50,55", "2.csv": SECOND.format("math")}).read()
+    assert read.warnings == "in no sheet that has art, and so absent there: c, d"
+    assert list(map(str, read.reading.notes)) == ["1.csv: math, art of 2 students", "2.csv: math of 2 students"]
+
+
+def test_flags_name_a_subject_as_the_exam_does(exam):
+    exam.files(general(国語=EVERYONE, 音楽=EVERYONE) | {"other.csv": "id,英語,理科|a,1,2|b,3,4|c,5,6|d,7,8"})
+    read = exam.read(subjects="音楽,英語", full_marks="100,音楽=70")
+    assert read.reading.full_marks == {"英語": 100, "音楽": 70}
+    assert "音楽.csv, line 5" in read.warnings
+    exam.refusal("--subjects", "no sheet has the subject 美術", subjects="美術")
+    exam.refusal("--full-marks", "no sheet has the subject 美術", full_marks="美術=50")
+
+
+def test_provisional_marks_come_through(exam):
+    exam.files({"a.csv": "id,math|a,40|b,60|c,(65)", "b.csv": "id,art|c,10|b,20|a,30"})
+    frame = tasks.deviation_scores(exam.source, provisional="()")
+    assert frame[frame.subject == "math"].score.tolist() == [40, 60, 65]
