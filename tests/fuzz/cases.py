@@ -60,18 +60,18 @@ class Case(NamedTuple):
         if random.random() < (0.1 if form in ("csv", "xml", "xlsx", "ods") else 0.6):
             content = mutations.binary(content, random)
         flags = {
-            name: value for _ in range(random.choice([0, 0, 1, 2])) for name, value in random.choice(choices).items()
+            name: value for _ in range(random.choice([0, 0, 0, 1, 2])) for name, value in random.choice(choices).items()
         }
         return cls(reader or drawn, form, content, flags)
 
 
 def sheet_file(random):
     rows = mutations.table([line.split(",") for line in random.choice(SHEETS).split(" / ")], random)
-    form = random.choice(["csv"] * 4 + ["xlsx", "ods", "xls", "parquet"])
+    form = random.choice(["csv"] * 5 + ["xlsx", "ods", "xls", "parquet"])
     if form == "csv":
         csv.writer(text := io.StringIO(), delimiter=random.choice(",,;\t")).writerows(rows)
         content = text.getvalue().encode(random.choice(["utf-8"] * 4 + ["utf-16", "cp932", "gbk", "cp949"]), "replace")
-        return form, mutations.markup(content, random) if random.random() < 0.4 else content
+        return form, mutations.markup(content, random) if random.random() < 0.25 else content
     if form == "parquet":
         columns = list(zip_longest(*rows, fillvalue=""))
         arrays = [pa.array(numbers if None not in (numbers := [*map(number_in, c[1:])]) else c[1:]) for c in columns]

@@ -67,6 +67,7 @@ def test_a_column_per_student(sheets):
         ("cp1251", "ФИО,Физика\nИванов,80\nПетрова,75\n"),
         ("euc_jp", "氏名,数学\n井上花子,80\n青木結衣,75\n"),
         ("gb18030", "姓名,语文\n李四,80\n赵伟,75\n"),
+        ("utf-8", "name,ＭＡＴＨ\n😀,80\n★☆,75\n"),
         ("cp1252", "Name,Math\nJosé Núñez,80\nZoë Weiß,75\n"),
     ],
 )

@@ -1,6 +1,7 @@
 """How a text file is spelled: its encoding and its delimiter."""
 
 import codecs
+import math
 import re
 from itertools import islice
 from typing import NamedTuple
@@ -17,6 +18,8 @@ ENCODINGS = ["ascii", "utf_8", "utf_16", "cp932", "euc_jp", "gb18030", "cp1252"]
 """UTF-16 only with its byte order mark: without one, short GBK text passes for it."""
 RARER_ENCODINGS = ["cp949", "cp950", "cp1251"]
 """Korean, Big5 and Cyrillic."""
+MOST_CHAOS = 0.2
+"""The library's usual threshold."""
 HEADER_LETTERS = 400
 WINDOWS_SUPERSETS = {"shift_jis": "cp932", "gb2312": "gb18030", "gbk": "gb18030", "euc_kr": "cp949", "big5": "cp950"}
 """What people mean by these names. Strict Shift_JIS lacks the 髙 and 﨑 of common surnames."""
@@ -45,16 +48,18 @@ def name_the_encoding(likely: str) -> WayOut:
 
 
 def _detected(sample: bytes) -> Encoding:
-    """A few Chinese or Japanese names often pass for Korean, so of the encodings that fit, known headers choose."""
-    if not (fitting := list(from_bytes(sample, cp_isolation=[*ENCODINGS, *RARER_ENCODINGS]))):
+    """The library's first choice is often wrong for a few rows: Japanese names pass for Korean, and ＭＡＴＨ for Big5.
+
+    So of those that it finds to fit, UTF-8 wins, which nothing fits by chance; then the one that gives known headers.
+    """
+    found = from_bytes(sample, cp_isolation=[*ENCODINGS, *RARER_ENCODINGS], threshold=math.inf)
+    if any(fit.encoding in ("ascii", "utf_8") for fit in found):
+        return Encoding("utf-8")
+    if not (fitting := [fit for fit in found if fit.chaos < MOST_CHAOS]):
         raise BadInput("it is no workbook, and no text in a known encoding.", name_the_encoding("cp932"))
-    best = (
-        fitting[0]
-        if len(fitting) == 1
-        else max(fitting, key=lambda fit: (_known_headers(str(fit)), fit.encoding in ENCODINGS))
-    )
+    best = max(fitting, key=lambda fit: (_known_headers(str(fit)), fit.encoding in ENCODINGS))
     is_sure = best is fitting[0] or _known_headers(str(best))
-    return Encoding(best.encoding.replace("ascii", "utf_8"), "" if is_sure else fitting[0].encoding)
+    return Encoding(best.encoding, "" if is_sure else fitting[0].encoding)
 
 
 def _known_headers(text: str) -> int:

@@ -17,13 +17,6 @@ from tasks.storage import Location
 if TYPE_CHECKING:
     from tasks.intake.sheets.files.workbooks.workbook_file import WorkbookFile
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-SUFFIXES = (
-    *TEXT_SUFFIXES,
-    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet"),
-    *(text + packed for text in TEXT_SUFFIXES for packed in (".gz", ".bz2", ".xz", ".zst", ".zip")),
-)
-"""How the names of sheets end, for picking them out of a folder."""
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 PARQUET_START = b"PAR1\x15"
 

@@ -26,6 +26,8 @@ COMPARISONS = {
 UNSTATED_CONDITIONS = {2: [(">=", 0.0)], 3: [(">", 0.0), ("<", 0.0)]}
 """By the number of sections. The last section takes what is left."""
 MAX_CODE_LENGTH = 1000
+REMEMBERED = 1 << 12
+"""Marks repeat."""
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,13 @@ class Section:
         return "-" * (number < 0) + text.strip()
 
 
+@lru_cache(REMEMBERED)
 def plain(number: float, decimal: str = ".") -> str:
     """To a spreadsheet's 15 digits, which hide the error in 0.1 + 0.2."""
     return str(int(number)) if number.is_integer() else f"{number:.15g}".replace(".", decimal)
 
 
+@lru_cache(REMEMBERED)
 def formatted(number: float, code: str, decimal: str = ".") -> str:
     sections = _sections(code)
     section = next((section for section in sections if section.takes(number)), None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from zipfile import ZipFile
 
 from lxml import etree
@@ -16,6 +16,11 @@ from tasks.intake.sheets.marks import UNSAVED
 CONTENT = "content.xml"
 MANIFEST = "META-INF/manifest.xml"
 SHEET, COLUMN, ROW = (TABLE + name for name in ("table", "table-column", "table-row"))
+COLUMNS_REPEATED, ROWS_REPEATED, COLUMNS_SPANNED, ROWS_SPANNED = (
+    f"{TABLE}number-{what}" for what in ("columns-repeated", "rows-repeated", "columns-spanned", "rows-spanned")
+)
+STYLE_NAME, DEFAULT_STYLE, FORMULA = (TABLE + name for name in ("style-name", "default-cell-style-name", "formula"))
+VALUE, VALUE_TYPE = OFFICE + "value", OFFICE + "value-type"
 MAX_LINES = 1 << 24
 """LibreOffice's own limit."""
 MAX_REPEATED_CELLS = 2_000_000
@@ -37,51 +42,48 @@ class Table:
     merges: list[Merge] = field(default_factory=list)
     hidden_lines: list[range] = field(default_factory=list)
     hidden_columns: set[int] = field(default_factory=set)
-    column_styles: list[str] = field(default_factory=list)
+    column_styles: dict[int, str] = field(default_factory=dict)
     next_line: int = 1
 
     def add_column(self, column: etree._Element) -> None:
         start = len(self.column_styles)
-        columns = range(start, min(start + _count(column, "number-columns-repeated"), MAX_COLUMNS))
-        self.column_styles += [column.get(TABLE + "default-cell-style-name", "")] * len(columns)
+        columns = range(start, min(start + _count(column.get(COLUMNS_REPEATED)), MAX_COLUMNS))
+        self.column_styles |= dict.fromkeys(columns, column.get(DEFAULT_STYLE, ""))
         self.hidden_columns.update(columns if _is_hidden(column) else ())
 
     def add_row(self, row: etree._Element) -> None:
-        lines = range(self.next_line, self.next_line + _count(row, "number-rows-repeated"))
+        lines = range(self.next_line, self.next_line + _count(row.get(ROWS_REPEATED)))
         self.next_line = lines.stop
         if cells := list(self._filled_cells(row, lines.start)):
             self.rows.append((lines, cells))
             self.hidden_lines += [lines] * _is_hidden(row)
 
     def _filled_cells(self, row: etree._Element, line: int) -> Iterator[Repeated]:
-        columns = range(0)
+        columns, row_style = range(0), row.get(DEFAULT_STYLE)
         for cell in row.iterchildren(TABLE + "table-cell", TABLE + "covered-table-cell"):
-            columns = range(columns.stop, columns.stop + _count(cell, "number-columns-repeated"))
-            style = cell.get(TABLE + "style-name") or row.get(TABLE + "default-cell-style-name")
-            if (value := self._value(cell, style or self._column_style(columns.start))) == "":
+            stated = cast(dict[str, str], dict(cell.items()))  # One call to lxml, not one for each attribute.
+            columns = range(columns.stop, columns.stop + _count(stated.get(COLUMNS_REPEATED)))
+            style = stated.get(STYLE_NAME) or row_style or self.column_styles.get(columns.start, "")
+            if (value := self._value(cell, stated, style)) == "":
                 continue
             yield Repeated(columns, value)
-            height, width = _count(cell, "number-rows-spanned"), _count(cell, "number-columns-spanned")
-            if height * width > 1:
-                starts = columns[:MAX_COLUMNS]
-                self.merges += [Merge(range(line, line + height), range(left, left + width)) for left in starts]
+            if ROWS_SPANNED in stated or COLUMNS_SPANNED in stated:
+                lines, width = range(line, line + _count(stated.get(ROWS_SPANNED))), _count(stated.get(COLUMNS_SPANNED))
+                self.merges += [Merge(lines, range(left, left + width)) for left in columns[:MAX_COLUMNS]]
 
-    def _column_style(self, column: int) -> str:
-        return self.column_styles[column] if column < len(self.column_styles) else ""
-
-    def _value(self, cell: etree._Element, style: str) -> object:
-        match cell.get(OFFICE + "value-type"):
-            case _ if cell.get(TABLE + "formula") and _is_error(cell):
+    def _value(self, cell: etree._Element, stated: dict[str, str], style: str) -> object:
+        match stated.get(VALUE_TYPE):
+            case _ if FORMULA in stated and _is_error(cell):
                 return _text(cell) or "#VALUE!"
-            case "float" | "currency" | "percentage" as kind if number := cell.get(OFFICE + "value"):
+            case "float" | "currency" | "percentage" as kind if number := stated.get(VALUE):
                 return number_cell(float(number), self.styles.code(style) or ("0%" if kind == "percentage" else ""))
             case "date":
-                return cell.get(OFFICE + "date-value", "").replace("T", " ")
+                return stated.get(OFFICE + "date-value", "").replace("T", " ")
             case "boolean":
-                return cell.get(OFFICE + "boolean-value") == "true"
-            case None if cell.get(TABLE + "formula") and not len(cell):
+                return stated.get(OFFICE + "boolean-value") == "true"
+            case None if FORMULA in stated and not len(cell):
                 return UNSAVED
-        return cell.get(OFFICE + "string-value") or _text(cell)
+        return stated.get(OFFICE + "string-value") or _text(cell)
 
     def expanded(self) -> Iterator[tuple[int, list[object]]]:
         for lines, cells in self.rows:
@@ -109,7 +111,7 @@ class Ods:
             elif element.tag == SHEET:
                 name = element.get(TABLE + "name", "")
                 self._tables[name], table = table, Table(styles)
-                self.is_visible[name] = bool(name) and styles.is_displayed(element.get(TABLE + "style-name", ""))
+                self.is_visible[name] = bool(name) and styles.is_displayed(element.get(STYLE_NAME, ""))
             else:
                 styles.add(element)
 
@@ -131,8 +133,8 @@ def _elements(archive: ZipFile) -> Iterator[etree._Element]:
             yield from (element for _, element in etree.iterparse(part, tag=tags, resolve_entities=False))
 
 
-def _count(element: etree._Element, attribute: str) -> int:
-    return max(int(count), 1) if (count := element.get(TABLE + attribute)) else 1
+def _count(stated: str | None) -> int:
+    return max(int(stated), 1) if stated else 1
 
 
 def _is_hidden(element: etree._Element) -> bool:
@@ -141,7 +143,7 @@ def _is_hidden(element: etree._Element) -> bool:
 
 def _is_error(cell: etree._Element) -> bool:
     """LibreOffice says so in an attribute of its own. Its forerunners only show the error, and store 0."""
-    return "error" in cell.values() or (cell.get(OFFICE + "value") == "0" and _text(cell).startswith(("#", "Err:")))
+    return "error" in cell.values() or (cell.get(VALUE) == "0" and _text(cell).startswith(("#", "Err:")))
 
 
 def _text(cell: etree._Element) -> str:

@@ -18,11 +18,15 @@ from tasks.intake.sheets.grid import MAX_COLUMNS
 from tasks.intake.sheets.marks import UNSAVED
 
 WORKBOOK = "xl/workbook.xml"
-FILLED_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{0,9})(\d{1,20})["'][^<>/]*>\s*<(?!/)""")
-ERROR_OR_UNSAVED = re.compile(rb"""t=["']e["']|(?:[/:]f>|[<:]f(?:\s[^>]*)?/>)(?!<(?:\w+:)?v>(?!0?<))""")
-"""An error, or a formula whose saved value is missing, empty or 0."""
-HIDDEN = re.compile(rb"""hidden=["'][1t]""")
-NO_SIZE = (b' width="0"', b' ht="0"')
+FILLED_CELL = re.compile(rb"""r=["']([A-Za-z]{0,9})(\d{1,20})["'][^<>/]*>\s*<(?!/)""")
+ODDITIES = {
+    "an error": rb"""t=["']e["']""",
+    "a formula that saved nothing, or 0": rb"f(?:>(?<=[/:]f>)|(?<=[<:]f)(?:\s[^>]*)?/>)(?!<(?:\w+:)?v>(?!0?<))",
+    "a hidden row or column": rb"""hidden=["'][1t]""",
+    "a column with no width": rb"""width=["']0["']""",
+    "a row with no height": rb"""ht=["']0["']""",
+}
+"""Without one, or a format that matters, no cell needs a closer look. Each starts with a literal, to be found fast."""
 BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
 """The others change no number's meaning, or are dates."""
 CHUNK_BYTES = 1 << 20
@@ -76,18 +80,15 @@ class Xlsx(StoredValues):
         """Refuses a worksheet that is too large to load, and says whether any cell needs a closer look."""
         height = width = filled = 0
         needs_parsing = False
-        styled = re.compile(f"""s=["'](?:{"|".join(self._codes)})["']""".encode())
+        styled = f"""s=["'](?:{"|".join(self._codes)})["']""".encode()
+        signs = [*ODDITIES.values(), *[styled] * bool(self._codes)]
         for chunk in self._chunks(name):
             if cells := FILLED_CELL.findall(chunk):
                 letters, lines = map(set, zip(*cells, strict=True))
                 height = max(height, *map(int, lines))
                 width = max(width, *(_column(column.decode()) + 1 for column in letters))
                 filled += len(cells)
-            needs_parsing = (
-                needs_parsing
-                or any(pattern.search(chunk) for pattern in (ERROR_OR_UNSAVED, HIDDEN, styled))
-                or any(size in chunk for size in NO_SIZE)
-            )
+            needs_parsing = needs_parsing or any(re.search(sign, chunk) for sign in signs)
         check_width(name, width)
         if height * max(width, 1) - 4 * filled > MAX_EMPTY_CELLS:
             raise nearly_empty(name, height)
@@ -97,13 +98,16 @@ class Xlsx(StoredValues):
         column = -1
         for cell in row.iterchildren("{*}c"):
             column = _column(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
-            kind, parts = cell.get("t", "n"), {str(part.tag).rpartition("}")[2]: part.text or "" for part in cell}
+            kind, code = cell.get("t", "n"), self._codes.get(cell.get("s", "0"))
+            if not (code or kind == "e" or (len(cell) and str(cell[0].tag).endswith("f"))):
+                continue
+            parts = {str(part.tag).rpartition("}")[2]: part.text or "" for part in cell}
             value = parts.get("v")
             if kind == "e":
                 yield column, value or "#VALUE!"
             elif "f" in parts and self._is_unsaved(kind, value):
                 yield column, UNSAVED
-            elif kind == "n" and value and (code := self._codes.get(cell.get("s", "0"))):
+            elif kind == "n" and value and code:
                 yield column, Formatted(float(value), code)
 
     def _is_unsaved(self, kind: str, value: str | None) -> bool:
