@@ -78,15 +78,15 @@ class Field:
             counts["number" if is_number else "absence" if self.notation.read(value) < BAD else "text"] += times
         return counts
 
-    @property
+    @cached_property
     def number_share(self) -> float:
         return self._counts["number"] / max(self._counts["number"] + self._counts["text"], 1)
 
-    @property
+    @cached_property
     def is_empty(self) -> bool:
         return not self._counts["number"] and not self._counts["text"]
 
-    @property
+    @cached_property
     def is_text(self) -> bool:
         return not self.is_empty and self.number_share < MOST
 

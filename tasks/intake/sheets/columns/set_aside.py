@@ -153,7 +153,8 @@ WORKED_OUT: Table = (sum_of_others, mean_of_others, weighted_result, rank_of_oth
     "Name,Math,Art,Total,Erotus / Al,50,20,70,30 / Bo,61,35,96,26",
 )
 def after_the_total(column: Field, sheet: Roles) -> bool:
-    if column.is_named_for_marks or sheet.is_summed_up(column):
+    earlier = [parts for total, parts in sheet.summaries.items() if total.index < column.index]
+    if not earlier or column.is_named_for_marks or sheet.is_summed_up(column):
         return False
     named = {field for field in sheet.others(column) if field.is_named_for_marks}
-    return any(total.index < column.index and named and named <= set(parts) for total, parts in sheet.summaries.items())
+    return bool(named) and any(named <= set(parts) for parts in earlier)

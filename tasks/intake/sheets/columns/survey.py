@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from tasks.intake.sheets.columns.fields import MOST, VALUES_SEEN, Field
@@ -24,6 +25,7 @@ LONGEST_FOOTER = 11
 """Where more rows than this mostly have a summary's word, such as Average, the word is somebody's answer."""
 FEWEST_CELLS = 2
 """In a student's row, unless the sheet has no more columns than that."""
+NO_STUDENT = ("summary", "full_marks", "weights", "answer_key", "dummy")
 THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
@@ -49,8 +51,10 @@ def _likely_students(sample: Rows, header: Header, options: SheetOptions) -> Row
     filled = np.sum([is_filled(column) for column in columns], axis=0)
     likely = filled >= (FEWEST_CELLS if len(columns) > FEWEST_CELLS else 1)
     likely &= ~as_mask(pc.starts_with(columns[0], "#"))
-    for column, title in zip(columns[:LABEL_COLUMNS], header.titles, strict=False):
-        labels = rare_matches(column[:ROWS_SEEN], row_pattern("summary", "full_marks", "weights", "dummy"))
+    firsts = [column[:ROWS_SEEN] for column in columns[:LABEL_COLUMNS]]
+    # In one call, since compiling the pattern costs more than matching a class.
+    found = rare_matches(pa.concat_arrays(firsts), row_pattern(*NO_STUDENT)).reshape(len(firsts), len(firsts[0]))
+    for column, title, labels in zip(columns, header.titles, found, strict=False):
         if labels.sum() <= MOST * len(labels) or len(labels) <= LONGEST_FOOTER:
             likely[: len(labels)] &= ~labels
         if title and not looks_numeric(title):

@@ -32,6 +32,7 @@ Kind = Literal[
 ]
 """In order of precedence: 数学順位 is derived before it is a subject."""
 
+KINDS: tuple[Kind, ...] = get_args(Kind)
 LIKE_ENGLISH = ("es", "pt", "fr", "de")
 LANGUAGES = ("ja", "zh", "en", "zh_hant", "ko", "ru", *LIKE_ENGLISH)
 LISTS = {"group": ("year", "class", "group")}
@@ -76,16 +77,19 @@ def _plain(header: str) -> str:
     return ACCENTED.sub(lambda letter: unicodedata.normalize("NFD", letter[0])[0], text)
 
 
-def _is_listed(words: str, table: str, names: tuple[str, ...], languages: tuple[str, ...] = LANGUAGES) -> bool:
+def _fitting(words: str, languages: tuple[str, ...] = LANGUAGES) -> tuple[str, ...]:
     """Only the lists in the script of the words are compiled."""
-    fitting = (language for language in languages if re.search(_words(language)["script"], words))
-    return any(_pattern(table, names, (language,)).fullmatch(words) for language in fitting)
+    return tuple(language for language in languages if re.search(_words(language)["script"], words))
+
+
+def _is_listed(words: str, table: str, name: str) -> bool:
+    return bool(_pattern(table, (name,), _fitting(words)).fullmatch(words))
 
 
 def _kind(header: str, languages: tuple[str, ...]) -> Kind:
     words = _plain(header)
-    kinds: tuple[Kind, ...] = get_args(Kind)
-    return next((k for k in kinds if _is_listed(words, "columns", LISTS.get(k, (k,)), languages)), "unknown")
+    fitting = _fitting(words, languages)
+    return next((k for k in KINDS if _pattern("columns", LISTS.get(k, (k,)), fitting).fullmatch(words)), "unknown")
 
 
 def _bare(header: str) -> str:
@@ -122,11 +126,11 @@ def words_of(name: str) -> re.Pattern[str]:
 def group_level(header: str) -> str:
     """`year` or `class`, or nothing for another kind of group."""
     words = _plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _bare(header)))
-    return next((level for level in ("year", "class") if _is_listed(words, "columns", (level,))), "")
+    return next((level for level in ("year", "class") if _is_listed(words, "columns", level)), "")
 
 
 def is_one_best(header: str) -> bool:
-    return _is_listed(_plain(_bare(header)), "headers", ("one_is_best",))
+    return _is_listed(_plain(_bare(header)), "headers", "one_is_best")
 
 
 def stated_full_marks(header: str, form: Literal["in_words", "bare"]) -> str:
