@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from tasks.engines import Engine
-    from tasks.jobs.scores import SplitSheet
+    from tasks.stats.results import Results
 
     Input = pd.DataFrame | str | os.PathLike[str]
 
@@ -32,19 +32,15 @@ class InputWarning(UserWarning):
 
 def deviation_scores(sheet: Input, **flags: Any) -> pd.DataFrame:
     """The rows of deviation_scores.csv. `.attrs["reading"]` says how the sheet was read."""
-    from tasks.jobs.scores import score_table
-    from tasks.stats.deviation import standings
-
-    with _scored(sheet, flags) as (split, tally, sigmas):
-        frame = _frame(score_table(split, standings(sigmas, tally), _engine()))
+    results, sigmas = _scored(sheet, flags)
+    frame = _frame(results.table())
     frame.attrs = sigmas.attrs
     return frame
 
 
 def subject_statistics(sheet: Input, **flags: Any) -> pd.DataFrame:
     """The count, average and sigma of each subject and total."""
-    with _scored(sheet, flags) as (_, _, sigmas):
-        return sigmas
+    return _scored(sheet, flags)[1]
 
 
 def read_comments(dump: str | os.PathLike[str], **flags: Any) -> pd.DataFrame:
@@ -81,11 +77,9 @@ def median_std_dev(comments: Input, **flags: Any) -> pd.DataFrame:
     return activity.median_std_dev(*_length_tally(comments, flags))
 
 
-@contextmanager
-def _scored(sheet: Input, flags: dict[str, Any]) -> Iterator[tuple[SplitSheet, pa.Table, pd.DataFrame]]:
-    from tasks.jobs.scores import SplitSheet, tally_sheet
+def _scored(sheet: Input, flags: dict[str, Any]) -> tuple[Results, pd.DataFrame]:
+    from tasks.jobs.scores import scored_in_one_go
     from tasks.jobs.split import split_sheet
-    from tasks.stats import deviation
 
     _refuse_unknown(flags, SheetOptions, PartOptions, ScoreOptions)
     options = ScoreOptions.of(flags)
@@ -97,14 +91,11 @@ def _scored(sheet: Input, flags: dict[str, Any]) -> Iterator[tuple[SplitSheet, p
             source, flags = _saved_as_csv(sheet, saved), {"encoding": "utf-8", "delimiter": ",", **flags}
         with students.create() as people, records.create() as marks:
             reading = split_sheet(source, lambda kind: kind.of(flags), _engine(), _no_progress, people, marks)
-        for warning in reading.warnings:
-            warnings.warn(str(warning), InputWarning, stacklevel=4)
-        split = SplitSheet.open(students, records, reading, options)
-        tally = tally_sheet(split, _engine())
-        averages = deviation.averages(deviation.subject_totals(tally))
-        sigmas = deviation.sigmas(averages, tally, sample=options.sigma == "sample")
-        sigmas.attrs["reading"] = "\n".join(map(str, reading.summary()))
-        yield split, tally, sigmas
+        results, sigmas, of_sums = scored_in_one_go(students, records, reading, options, _engine())
+    for warning in (*reading.warnings, *of_sums):
+        warnings.warn(str(warning), InputWarning, stacklevel=3)
+    sigmas.attrs["reading"] = "\n".join(map(str, reading.summary()))
+    return results, sigmas
 
 
 def _saved_as_csv(sheet: pd.DataFrame, location: Location) -> Location:

@@ -77,6 +77,8 @@ def joined(pieces: pa.Array, order: npt.NDArray[np.int32]) -> pa.Buffer:
 
 
 def _cells(column: pa.Array, format: str) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        return _cells(column.dictionary, format).take(column.indices)
     if format == "hadoop" and pa.types.is_floating(column.type):
         return pa.array([_java_float(value) for value in column.to_numpy(zero_copy_only=False)], pa.string())
     text = column.cast(pa.string())

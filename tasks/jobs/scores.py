@@ -1,10 +1,11 @@
-"""The later passes over the big table of marks: tally it, and score it."""
+"""The passes over the split sheet: tally its marks, look at its blanks, and score it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import partial
-from typing import BinaryIO, Self
+from typing import BinaryIO, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,101 +14,163 @@ import pyarrow as pa
 from tasks import tables
 from tasks.engines import Engine
 from tasks.intake import Progress
+from tasks.jobs.norms import EarlierRun
 from tasks.jobs.row_groups import RowGroups
-from tasks.jobs.split import SUBJECTS_SAT
-from tasks.options import ScoreOptions
+from tasks.messages import Message
+from tasks.options.scoring import ScoreOptions
 from tasks.readings import SheetReading
-from tasks.stats import deviation
-from tasks.stats.lookup import Scored, StandingsLookup
-from tasks.stats.schemas import ABSENT, Integers, Marks
-from tasks.stats.totals import Totals
-from tasks.storage import Location
+from tasks.stats import deviation, electives
+from tasks.stats.lookup import StandingsLookup
+from tasks.stats.records import CELL_COLUMNS, SUBJECTS_SAT, as_marks
+from tasks.stats.results import NOT_TAKEN, STUDENT_COLUMNS, Results, Scored, result_columns
+from tasks.stats.schemas import ABSENT, POINT, Marks
+from tasks.stats.scheme import Scheme
+from tasks.stats.standings import Reference, standings
+from tasks.stats.totals import Totalled, totalled
+from tasks.storage import Location, locate
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class SplitSheet:
-    """What `split_sheet` wrote, read back block by block with the totals added."""
+    """What SplitScores wrote, read back block by block, and the scheme that it is added up by."""
 
     students: RowGroups
     records: RowGroups
-    totals: Totals
+    scheme: Scheme
 
     @classmethod
-    def open(cls, students: Location, records: Location, reading: SheetReading, options: ScoreOptions) -> Self:
-        marks = RowGroups.of(records)
-        sat = json.loads(marks.metadata.metadata[SUBJECTS_SAT.encode()])
-        return cls(RowGroups.of(students), marks, Totals.plan(reading.subjects, reading.language, sat, options))
+    def open(cls, students: Location, records: Location, scheme: Scheme) -> Self:
+        return cls(RowGroups.of(students), RowGroups.of(records), scheme)
 
     @property
     def strata(self) -> list[str]:
         return deviation.strata(self.students.metadata.schema.to_arrow_schema().empty_table())
 
-    def block(self, index: int, columns: list[str] | None = None) -> tuple[pa.Table, Integers]:
-        students = self.students.read(index, columns)
-        flat = self.records.read(index, ["points"])["points"].fill_null(ABSENT).to_numpy()
-        return students, self.totals.added_to(Marks(students, flat.reshape(-1, len(students)).T))
+    @property
+    def size(self) -> int:
+        return int(self.students.metadata.num_rows)
+
+    def marks(self, index: int, student_columns: Sequence[str] | None) -> Marks:
+        """With the strata, and the other columns of students that are asked for. None asks for all."""
+        students = self.students.read(index, None if student_columns is None else [*student_columns, *self.strata])
+        cells = [name for name in CELL_COLUMNS if name in self.records.metadata.schema.names]
+        return as_marks(students, self.records.read(index, cells))
+
+    def totalled(self, index: int, student_columns: Sequence[str] | None) -> Totalled:
+        return totalled(self.marks(index, student_columns), self.scheme)
+
+
+def plan_scheme(records: Location, reading: SheetReading, options: ScoreOptions) -> tuple[Scheme, list[Message]]:
+    """The scheme, and what to warn of."""
+    ids = json.loads(RowGroups.of(records).metadata.metadata[SUBJECTS_SAT.encode()])
+    sat = {cohort: [reading.subjects[id] for id in theirs] for cohort, theirs in ids.items()}
+    full_marks = {name: round(Decimal(str(full)) * POINT) for name, full in reading.full_marks.items()}
+    scheme = Scheme.plan(reading.subjects, reading.language, full_marks, sat, options)
+    return EarlierRun.at(locate(options.norms)).fitted(scheme) if options.norms else (scheme, [])
 
 
 def tally_sheet(sheet: SplitSheet, engine: Engine) -> pa.Table:
-    """Rows of ([cohort,] [group,] subject_id, points, count, subject)."""
-    merge = deviation.tally_merge(sheet.strata)
+    """Rows of (the deviation.KEYS that are in use, count, subject)."""
+    optional = ["full_marks"] * bool(sheet.scheme.full_marks)
+    merge = deviation.tally_merge([*sheet.strata, *sheet.records.metadata.schema.names, *optional])
     tally = pa.concat_tables(engine.aggregate(partial(_tally_block, sheet), sheet.records.indices, merge))
-    return tally.append_column("subject", pa.array(sheet.totals.subjects).take(tally["subject_id"])).combine_chunks()
+    return deviation.finished(tally, sheet.scheme.names)
 
 
 def _tally_block(sheet: SplitSheet, index: int) -> pa.Table:
-    return deviation.tally_marks(*sheet.block(index, sheet.strata))
+    return deviation.tally_marks(sheet.totalled(index, []))
 
 
-def score_table(sheet: SplitSheet, standings: pa.Table, engine: Engine) -> pa.Table:
+def warnings_of_blanks(sheet: SplitSheet, tally: pa.Table, engine: Engine) -> Iterator[Message]:
+    """Each takes one more pass, which a sheet with no electives and few absences is spared."""
+    scheme = sheet.scheme
+    if scheme.electives:
+        yield from electives.unusual_choices(_over_marks(electives.takers, sheet, engine))
+    if scheme.needs_all and scheme.total in scheme.sums:
+        lacking = (tally["subject_id"].to_numpy() == len(scheme.on_the_sheet)) & (tally["points"].to_numpy() == ABSENT)
+        if 2 * tally["count"].to_numpy()[lacking].sum() > sheet.size:
+            yield from electives.missing_totals(_over_marks(electives.blanks, sheet, engine), scheme, sheet.size)
+
+
+def _over_marks(work: Callable[[Marks, Scheme], Result], sheet: SplitSheet, engine: Engine) -> Iterator[Result]:
+    return engine.map(partial(_marks_block, work, sheet), sheet.records.indices)
+
+
+def _marks_block(work: Callable[[Marks, Scheme], Result], sheet: SplitSheet, index: int) -> Result:
+    return work(sheet.marks(index, STUDENT_COLUMNS), sheet.scheme)
+
+
+def reference_of(tally: pa.Table, scheme: Scheme, options: ScoreOptions) -> Reference:
+    if options.norms:
+        return EarlierRun.at(locate(options.norms)).reference_for(scheme)
+    return Reference(tally, sample=options.sigma == "sample")
+
+
+def results(sheet: SplitSheet, standings: Iterable[pa.Table], reference: Reference, engine: Engine) -> Results:
     """The whole result in memory, for reports and notebooks."""
-    return pa.concat_tables(_score_tables(sheet, standings, engine))
+    lookup = StandingsLookup(standings)
+    students, picks = zip(*engine.map(partial(_picks_block, sheet, lookup), sheet.records.indices), strict=True)
+    return Results(pa.concat_tables(students), lookup.standings, np.concatenate(picks), sheet.scheme, reference.norms)
+
+
+def scored_in_one_go(
+    students: Location, records: Location, reading: SheetReading, options: ScoreOptions, engine: Engine
+) -> tuple[Results, pd.DataFrame, list[Message]]:
+    """What the steps after SplitScores give, with no files between them: the result, sigma.csv and the warnings."""
+    scheme, warnings = plan_scheme(records, reading, options)
+    tally = tally_sheet(sheet := SplitSheet.open(students, records, scheme), engine)
+    reference = reference_of(tally, scheme, options)
+    sigmas = deviation.sigmas(deviation.averages(deviation.subject_totals(tally, scheme.names)), reference.norms)
+    found = results(sheet, standings(tally, reference, scheme, options), reference, engine)
+    return found, sigmas, [*warnings, *warnings_of_blanks(sheet, tally, engine)]
+
+
+def _picks_block(sheet: SplitSheet, lookup: StandingsLookup, index: int) -> tuple[pa.Table, np.ndarray]:
+    rows, picks = lookup.find(marks := sheet.totalled(index, None))
+    return marks.students, np.append(rows, NOT_TAKEN).astype(np.int32)[picks]
 
 
 def write_scores(
-    file: BinaryIO, sheet: SplitSheet, standings: pa.Table, format: str, engine: Engine, progress: Progress
+    file: BinaryIO, sheet: SplitSheet, standings: Iterable[pa.Table], format: str, engine: Engine, progress: Progress
 ) -> int:
     """Returns the rows written."""
-    blocks = sheet.records.indices
+    lookup, blocks = StandingsLookup(standings), sheet.records.indices
     if format == "parquet":
-        return tables.write_tables(file, _told(progress, _score_tables(sheet, standings, engine), len(blocks)), format)
-    file.write(tables.header(["student_id", "student_name", *standings.column_names], format, bom=True))
-    texts = engine.map(partial(_text_block, sheet, StandingsLookup(standings), format), blocks)
-    for text in _told(progress, texts, len(blocks)):
+        scored = engine.map(partial(_table_block, sheet, lookup), blocks)
+        return tables.write_tables(file, _told(progress, scored, len(blocks)), format)
+    file.write(tables.header(result_columns(lookup.standings), format, bom=True))
+    written = 0
+    for text, rows in _told(progress, engine.map(partial(_text_block, sheet, lookup, format), blocks), len(blocks)):
         file.write(text)
-    return int(sheet.students.metadata.num_rows) * len(sheet.totals.subjects)
+        written += rows
+    return written
 
 
-def _told(progress: Progress, results: Iterator[pa.Table], total: int) -> Iterator[pa.Table]:
+def _told(progress: Progress, results: Iterator[Result], total: int) -> Iterator[Result]:
     for done, result in enumerate(results, 1):
         yield result
         progress(done, total)
 
 
-def _score_tables(sheet: SplitSheet, standings: pa.Table, engine: Engine) -> Iterator[pa.Table]:
-    return engine.map(partial(_table_block, sheet, StandingsLookup(standings)), sheet.records.indices)
-
-
 def _table_block(sheet: SplitSheet, lookup: StandingsLookup, index: int) -> pa.Table:
-    return lookup.score(*sheet.block(index)).table()
+    return lookup.score(sheet.totalled(index, STUDENT_COLUMNS)).table()
 
 
-def _text_block(sheet: SplitSheet, lookup: StandingsLookup, format: str, index: int) -> pa.Buffer:
-    return scored_text(lookup.score(*sheet.block(index)), format)
+def _text_block(sheet: SplitSheet, lookup: StandingsLookup, format: str, index: int) -> tuple[pa.Buffer, int]:
+    scored = lookup.score(sheet.totalled(index, STUDENT_COLUMNS))
+    return scored_text(scored, format), int(np.count_nonzero(scored.picks != NOT_TAKEN))
 
 
 def scored_text(scored: Scored, format: str) -> pa.Buffer:
     """The lines of `scored.table()`. Formatting floats is the cost, so each distinct ending is formatted once."""
-    beginnings = tables.lines(scored.students, format, end=tables.DELIMITERS[format])
-    pieces = pa.concat_arrays([tables.lines(scored.standings, format), beginnings])
+    if 2 * len(scored.standings) > scored.picks.size:
+        return tables.as_bytes(tables.lines(scored.encoded_table(), format))
+    beginnings = tables.lines(scored.students.select(STUDENT_COLUMNS), format, end=tables.DELIMITERS[format])
+    pieces = pa.concat_arrays([tables.lines(scored.endings(), format), beginnings])
     order = np.empty((*scored.picks.shape, 2), np.int32)
     order[:, :, 0] = np.arange(len(scored.standings), len(pieces), dtype=np.int32)[:, None]
     order[:, :, 1] = scored.picks
-    return tables.joined(pieces, order.ravel())
-
-
-def read_step_table(location: Location) -> pd.DataFrame:
-    """One of the small CSV files under steps/, digit for digit as it was written."""
-    text = dict.fromkeys(("subject", "cohort", "total"), "str")
-    with location.open() as file:
-        return pd.read_csv(file, dtype=text, na_filter=False, converters={"average": lambda cell: float(cell or "nan")})
+    taken = scored.picks != NOT_TAKEN
+    return tables.joined(pieces, (order if taken.all() else order[taken]).ravel())

@@ -42,11 +42,7 @@ class ScoreReport(ScoreStep):
 
     def scores(self, work: Work) -> pa.Table:
         """The result, whatever format it was written in, and with no apostrophe added to a name."""
-        from tasks.jobs.row_groups import read_parquet
-        from tasks.jobs.scores import score_table
-
-        standings = read_parquet(self.like(Sigma).output()["standings"].location)
-        return score_table(self.split_sheet(), standings, work.local_engine)
+        return self.like(DeviationScores).results(work).table()
 
     def exam(self, scores: pa.Table) -> Exam:
         from tasks.reports.exam import Exam

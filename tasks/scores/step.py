@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tasks.errors import TallyflowError
 from tasks.intake.parts.listing import exam_name
-from tasks.options import SCORE_OPTIONS, ScoreOptions
+from tasks.options import SCORE_OPTIONS
 from tasks.readings import SheetReading
 from tasks.runtime import Branch, Step, session
 from tasks.runtime.step import steps_of
 from tasks.storage import Location
-
-if TYPE_CHECKING:
-    from tasks.jobs.scores import SplitSheet
 
 
 class ScoreBranch(Branch):
@@ -32,13 +27,6 @@ class ScoreStep(ScoreBranch, Step):
     def reading(self) -> SheetReading:
         """How SplitScores read the sheet."""
         return SheetReading.from_json(self._split_files()["reading"].read_bytes())
-
-    def split_sheet(self) -> SplitSheet:
-        """The records that SplitScores wrote, with totals by this task's flags."""
-        from tasks.jobs.scores import SplitSheet
-
-        files = self._split_files()
-        return SplitSheet.open(files["students"], files["records"], self.reading(), self.options(ScoreOptions))
 
     def _split_files(self) -> dict[str, Location]:
         for step in steps_of(self):

@@ -1,6 +1,6 @@
-"""From marks to their tally, and from the tally to averages, sigmas and what each mark is worth."""
+"""From marks to their tally, and from the tally to averages and sigmas."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Context
 from fractions import Fraction
 
@@ -8,12 +8,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tasks.stats.merge import Merge
-from tasks.stats.schemas import ABSENT, POINT, Integers
-from tasks.stats.tally import Tally, ranks, runs, tallies
+from tasks.stats.merge import SortingMerge
+from tasks.stats.norm import MEAN_SCORE, SCORE_PER_SIGMA, Norm  # noqa: F401
+from tasks.stats.packing import Packing, sorted_runs
+from tasks.stats.schemas import BLANK, POINT
+from tasks.stats.tally import Tally, tallies
+from tasks.stats.totals import Totalled
 
-MEAN_SCORE = 50
-SCORE_PER_SIGMA = 10
+Paper = tuple[str, int]
+"""One subject as one cohort sat it: the cohort, or '' where there are none, and the subject's id."""
+KEYS = ("cohort", "subject_id", "group", "provisional", "full_marks", "points")
+"""What can set one mark's worth apart from another's. A tally has those that are in use, and is in their order."""
 
 
 def strata(table: pa.Table) -> list[str]:
@@ -21,30 +26,54 @@ def strata(table: pa.Table) -> list[str]:
     return [name for name in ("cohort", "group") if name in table.column_names]
 
 
-def tally_merge(divided_by: Sequence[str]) -> Merge:
-    return Merge((*divided_by, "subject_id", "points"), sums=("count",))
+def keys_among(names: Sequence[str]) -> list[str]:
+    return [key for key in KEYS if key in names]
 
 
-def tally_marks(students: pa.Table, points: Integers) -> pa.Table:
-    """Rows of ([cohort,] [group,] subject_id, points, count). Absences are counted too, under ABSENT."""
-    count, subjects = points.shape
-    records = {name: pa.chunked_array(students[name].chunks * subjects) for name in strata(students)}
-    records |= {
-        "subject_id": np.repeat(np.arange(subjects, dtype=np.int32), count),
-        "points": points.T.ravel(),
-        "count": np.ones(points.size, np.int64),
-    }
-    return tally_merge(strata(students))(pa.table(records))
+def paper_keys(table: pa.Table) -> list[str]:
+    return [name for name in ("cohort", "subject_id") if name in table.column_names]
 
 
-def subject_totals(tally: pa.Table) -> pd.DataFrame:
+def tally_merge(names: Sequence[str]) -> SortingMerge:
+    return SortingMerge(tuple(keys_among(names)), sums=("count",))
+
+
+def tally_marks(marks: Totalled) -> pa.Table:
+    """A row for each distinct mark, with its count. Absences are counted too, under ABSENT."""
+    labels, cells = {name: marks.students[name] for name in strata(marks.students)}, marks.cells()
+    columns = labels | cells
+    keys = Packing([columns[key] for key in keys_among(list(columns))]).keys.ravel()
+    # ABSENT and BLANK pack alike, and only the first is counted.
+    taken = np.flatnonzero(cells["points"] != BLANK)
+    order, starts = sorted_runs(keys if len(taken) == len(keys) else keys[taken])
+    subject, student = np.divmod(taken[order[starts]], len(marks.students))
+    table = {name: column.take(student) for name, column in labels.items()}
+    table |= {name: np.broadcast_to(matrix, cells["points"].shape)[subject, student] for name, matrix in cells.items()}
+    return pa.table(table | {"count": np.diff(starts, append=len(taken))})
+
+
+def finished(tally: pa.Table, subjects: Sequence[str]) -> pa.Table:
+    """With the subjects' names. A provisional mark keeps its row with a count of 0, and so moves no statistic."""
+    if "provisional" in tally.column_names:
+        counts = tally["count"].to_numpy() * ~tally["provisional"].to_numpy()
+        tally = tally.set_column(tally.column_names.index("count"), "count", pa.array(counts))
+    tally = tally.combine_chunks()
+    return tally.append_column("subject", pa.DictionaryArray.from_arrays(tally["subject_id"].chunk(0), subjects))
+
+
+def papers(tally: pa.Table) -> dict[Paper, Tally]:
+    found = tallies(tally, paper_keys(tally), "points", POINT)
+    return {(key[0] if len(key) > 1 else "", key[-1]): marks for key, marks in found.items()}
+
+
+def subject_totals(tally: pa.Table, subjects: Sequence[str]) -> pd.DataFrame:
     """`total` is decimal text, since a float would round it."""
-    keys = _subject_keys(tally)
-    by_subject = tallies(tally, [*keys, "subject"], "points", POINT)
-    table = pd.DataFrame(list(by_subject), columns=[*keys, "subject"])
-    table["count"] = [marks.count for marks in by_subject.values()]
-    table["total"] = [f"{Context(prec=50).divide(*marks.total.as_integer_ratio()):f}" for marks in by_subject.values()]
-    return _cohort_last(table)
+    rows = [
+        (id, subjects[id], marks.count, f"{Context(prec=50).divide(*marks.total.as_integer_ratio()):f}", cohort)
+        for (cohort, id), marks in papers(tally).items()
+    ]
+    table = pd.DataFrame(rows, columns=["subject_id", "subject", "count", "total", "cohort"])
+    return table if "cohort" in tally.column_names else table.drop(columns="cohort")
 
 
 def averages(totals: pd.DataFrame) -> pd.DataFrame:
@@ -53,43 +82,18 @@ def averages(totals: pd.DataFrame) -> pd.DataFrame:
     return _cohort_last(totals.drop(columns="total").assign(average=average))
 
 
-def sigmas(averages: pd.DataFrame, tally: pa.Table, sample: bool) -> pd.DataFrame:
-    """`averages` has a row per cohort and subject, in the order that `subject_totals` gives."""
-    return _cohort_last(averages.assign(sigma=[marks.sigma(sample) for marks in _by_subject(tally)]))
-
-
-def standings(sigmas: pd.DataFrame, tally: pa.Table) -> pa.Table:
-    """For each row of the tally, the result's columns from subject_id on, with `points` still in millionths."""
-    keys = _subject_keys(tally)
-    tally = tally.sort_by([(key, "ascending") for key in keys])
-    points = tally["points"].to_numpy()
-    absent = points == ABSENT
-    average, sigma, score = np.full((3, len(tally)), np.nan)
-    for rows, marks, figures in zip(runs(tally, keys), _by_subject(tally), sigmas.to_dict("records"), strict=True):
-        average[rows], sigma[rows], score[rows] = figures["average"], figures["sigma"], MEAN_SCORE
-        if figures["sigma"] > 0:
-            score[rows] += SCORE_PER_SIGMA * marks.deviations(points[rows]) / figures["sigma"]
-    columns = {
-        **{name: tally[name] for name in ("subject_id", "subject", "points")},
-        "average": pa.array(average, from_pandas=True),
-        "sigma": pa.array(sigma, from_pandas=True),
-        "score": pa.array(score, mask=absent),
-        "rank": pa.array(ranks(tally, keys, "points"), mask=absent),
-    }
-    if "group" in tally.column_names:
-        columns["group"] = tally["group"]
-        columns["group_rank"] = pa.array(ranks(tally, [*keys, "group"], "points"), mask=absent)
-    if "cohort" in tally.column_names:
-        columns["cohort"] = tally["cohort"]
-    return pa.table(columns)
-
-
-def _subject_keys(tally: pa.Table) -> list[str]:
-    return [name for name in ("cohort", "subject_id") if name in tally.column_names]
-
-
-def _by_subject(tally: pa.Table) -> list[Tally]:
-    return list(tallies(tally, _subject_keys(tally), "points", POINT).values())
+def sigmas(averages: pd.DataFrame, norms: Mapping[Paper, Norm]) -> pd.DataFrame:
+    """The figures that the scores are made with, which under --norms are the earlier run's."""
+    cohorts = averages.get("cohort", [""] * len(averages))
+    nobody = Norm(Tally.of([]))
+    used = [norms.get(paper, nobody) for paper in zip(cohorts, averages["subject_id"], strict=True)]
+    return _cohort_last(
+        averages.assign(
+            count=[norm.marks.count for norm in used],
+            average=[norm.marks.mean for norm in used],
+            sigma=[norm.marks.sigma(norm.sample) for norm in used],
+        )
+    )
 
 
 def _cohort_last(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,70 +1,58 @@
-"""The join of students' marks with the standings: what each distinct mark is worth."""
+"""The join of students' marks with the standings."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from tasks.stats.deviation import strata
-from tasks.stats.schemas import ABSENT, POINT, Integers
+from tasks.stats.deviation import keys_among, strata
+from tasks.stats.packing import Packing, distinct
+from tasks.stats.results import NOT_TAKEN, Scored
+from tasks.stats.schemas import BLANK, Integers
+from tasks.stats.totals import Totalled
 
-
-@dataclass(frozen=True)
-class Scored:
-    """A batch of the result, with everything that repeats held once."""
-
-    students: pa.Table
-    """student_id and student_name."""
-    standings: pa.Table
-    """The rest of the result's columns, a row per distinct mark in the batch."""
-    picks: Integers
-    """By student and subject, the row of `standings`."""
-
-    def table(self) -> pa.Table:
-        count, subjects = self.picks.shape
-        left, right = self.students.take(np.repeat(np.arange(count), subjects)), self.standings.take(self.picks.ravel())
-        return pa.table(left.columns + right.columns, names=left.column_names + right.column_names)
+REPEATED = ("subject", "average", "sigma", "group", "cohort")
+LAST_STEPS = 6
 
 
 class StandingsLookup:
-    """Packs (stratum, subject, points) into one integer, so that a batch is joined by searching a sorted array."""
+    """The standings are in order of their keys, so a batch is joined by searching one sorted array."""
 
-    def __init__(self, standings: pa.Table) -> None:
-        points, subjects = standings["points"].to_numpy(), standings["subject_id"].to_numpy()
-        self._labels = {name: standings[name].unique() for name in strata(standings)}
-        self._strata = np.unique(self._label_codes(standings))
-        self._subjects = int(subjects.max()) + 1
-        self._points = np.unique(points)
-        keys = self._keys(self._stratum(standings), subjects, np.searchsorted(self._points, points))
-        self._rows = np.argsort(keys)
-        self._sorted_keys = keys[self._rows]
-        whole_points = pa.array(points / POINT, mask=points == ABSENT)
-        self._standings = standings.set_column(
-            standings.column_names.index("points"), "points", whole_points
-        ).combine_chunks()
+    def __init__(self, standings: Iterable[pa.Table]) -> None:
+        # Where nearly every mark differs, this is as long as the result. So what repeats is held once.
+        table = pa.concat_tables(map(_encoded, standings))
+        for place, name in enumerate(table.column_names):
+            table = table.set_column(place, name, table[name].combine_chunks())
+        self.standings, self._names = table, keys_among(table.column_names)
+        self._packing = Packing([table[name] for name in self._names])
+        self._signposts = self._packing.keys[:: 2**LAST_STEPS].copy()
 
-    def score(self, students: pa.Table, points: Integers) -> Scored:
-        distinct_points, which_points = _distinct(points.T)
-        positions = np.searchsorted(self._points, distinct_points)[which_points]
-        keys, picks = _distinct(self._keys(self._stratum(students), np.arange(self._subjects)[:, None], positions))
-        rows = self._rows[np.searchsorted(self._sorted_keys, keys)]
-        return Scored(students.select(["student_id", "student_name"]), self._standings.take(rows), picks.T)
+    def score(self, marks: Totalled) -> Scored:
+        """With only those rows of the standings that these students need."""
+        rows, picks = self.find(marks)
+        return Scored(marks.students, self.standings.take(rows), picks)
 
-    def _keys(self, stratum: Integers, subject: Integers, position: Integers) -> Integers:
-        return (stratum * self._subjects + subject) * len(self._points) + position
+    def find(self, marks: Totalled) -> tuple[Integers, npt.NDArray[np.int32]]:
+        """The rows of the standings that are needed, and by student and subject the place among those."""
+        columns = {name: marks.students[name] for name in strata(marks.students)} | marks.cells()
+        keys = self._packing([columns[name] for name in self._names])
+        if (taken := columns["points"] != BLANK).all():
+            keys, picks = distinct(keys)
+        else:
+            picks = np.full(taken.shape, NOT_TAKEN, np.int32)
+            keys, picks[taken] = distinct(keys[taken])
+        return self._rows_of(keys), picks.T
 
-    def _stratum(self, table: pa.Table) -> Integers:
-        return np.searchsorted(self._strata, self._label_codes(table))
+    def _rows_of(self, keys: Integers) -> Integers:
+        """`searchsorted`, with its last steps taken for all keys at once, so that their waits for memory overlap."""
+        rows = (self._signposts.searchsorted(keys, "right") - 1) << LAST_STEPS
+        for step in reversed(range(LAST_STEPS)):
+            further = np.minimum(rows + 2**step, len(self._packing.keys) - 1)
+            rows = np.where(self._packing.keys[further] <= keys, further, rows)
+        return rows
 
-    def _label_codes(self, table: pa.Table) -> Integers:
-        codes = np.zeros(1, np.int64)
-        for name, labels in self._labels.items():
-            codes = codes * len(labels) + np.asarray(pc.index_in(table[name], labels))
-        return codes
 
-
-def _distinct(values: Integers) -> tuple[Integers, Integers]:
-    """Like `np.unique` with its inverse, but hashing rather than sorting."""
-    encoded = pa.array(values.ravel()).dictionary_encode()
-    return encoded.dictionary.to_numpy(), encoded.indices.to_numpy().reshape(values.shape)
+def _encoded(table: pa.Table) -> pa.Table:
+    columns = zip(table.column_names, table.columns, strict=True)
+    return pa.table({name: column.dictionary_encode() if name in REPEATED else column for name, column in columns})

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
+
+from tasks.stats.packing import packed, sorted_runs
 
 
 @dataclass(frozen=True)
@@ -23,3 +26,20 @@ class Merge:
 
     def sort(self, table: pa.Table) -> pa.Table:
         return table.sort_by([(key, "ascending") for key in self.keys])
+
+
+class SortingMerge(Merge):
+    """For sums only. Its rows come in order of key, and far sooner than by hashing where few keys repeat."""
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        table = table.select([*self.keys, *self.sums])
+        keys = packed(table, self.keys)
+        if (keys[1:] > keys[:-1]).all():
+            return table
+        order, starts = sorted_runs(keys)
+        sums = {name: np.add.reduceat(table[name].to_numpy()[order], starts) for name in self.sums}
+        firsts = order[starts]
+        return pa.table({name: table[name].take(firsts) for name in self.keys} | sums)
+
+    def sort(self, table: pa.Table) -> pa.Table:
+        return self(table)

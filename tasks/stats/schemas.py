@@ -23,6 +23,7 @@ RECORDS = pa.schema(
         pa.field("student", pa.int32(), nullable=False),  # The row of students.parquet, from 1.
         pa.field("subject_id", pa.int32(), nullable=False),
         ("points", pa.int64()),
+        pa.field("blank", pa.bool_(), nullable=False),  # Tells BLANK from ABSENT, where there are no points.
     ]
 )
 COMMENTS = pa.schema(

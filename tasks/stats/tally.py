@@ -13,7 +13,7 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tasks.stats.merge import Merge
+from tasks.stats.merge import SortingMerge
 from tasks.stats.schemas import BLANK, Integers
 
 _ROOT_SCALE = 10**50
@@ -115,41 +115,18 @@ def _dot(*factors: Integers) -> int:
 
 def tallies(table: pa.Table, keys: Sequence[str], value_column: str, unit: int = 1) -> dict[tuple[Any, ...], Tally]:
     """Splits rows of (keys, value, count) into a Tally per key, in order of key. Absences are left out of each."""
-    merge = Merge((*keys, value_column), sums=("count",))
-    table = merge.sort(merge(table))
+    table = SortingMerge((*keys, value_column), sums=("count",))(table)
     values, counts = table[value_column].to_numpy(), table["count"].to_numpy()
     found = {}
     for rows in runs(table, keys):
-        present = values[rows] > BLANK
+        counted = (values[rows] > BLANK) & (counts[rows] > 0)
+        kept = slice(None) if counted.all() else counted
         key = tuple(table[name][rows.start].as_py() for name in keys)
-        found[key] = Tally(values[rows][present], counts[rows][present], unit)
+        found[key] = Tally(values[rows][kept], counts[rows][kept], unit)
     return found
 
 
 def runs(table: pa.Table, keys: Sequence[str]) -> list[slice]:
     """The stretches of neighbouring rows that share their keys."""
-    starts = np.flatnonzero(run_starts(table, keys)).tolist()
-    return [slice(start, stop) for start, stop in pairwise([*starts, len(table)])]
-
-
-def run_starts(table: pa.Table, keys: Sequence[str]) -> npt.NDArray[np.bool_]:
-    starts: npt.NDArray[np.bool_] = np.arange(len(table)) == 0
-    for name in keys:
-        codes = table[name].combine_chunks().dictionary_encode().indices.to_numpy()
-        starts[1:] |= codes[1:] != codes[:-1]
-    return starts
-
-
-def ranks(table: pa.Table, keys: Sequence[str], value_column: str) -> Integers:
-    """For each row of (keys, value, count), one more than the count of higher values under its keys: 1, 2, 2, 4."""
-    order = pc.sort_indices(table, [*((key, "ascending") for key in keys), (value_column, "descending")])
-    ordered = table.select([*keys, value_column, "count"]).take(order)
-    counts = ordered["count"].to_numpy()
-    before = counts.cumsum() - counts
-
-    def before_the_run(of: Sequence[str]) -> Integers:
-        return np.maximum.accumulate(np.where(run_starts(ordered, of), before, 0))
-
-    found = np.empty(len(table), np.int64)
-    found[order.to_numpy()] = 1 + before_the_run([*keys, value_column]) - before_the_run(keys)
-    return found
+    ends = (pc.run_end_encode(table[name].combine_chunks()).run_ends.to_pylist() for name in keys)
+    return [slice(start, stop) for start, stop in pairwise(sorted({0, len(table)}.union(*ends)))]

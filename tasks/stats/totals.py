@@ -1,89 +1,103 @@
-"""The grand total and the named sums, each of which becomes one more subject."""
+"""Adds the sums to a batch of marks, and settles each blank as an absence or a subject not taken."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tasks.errors import BadInput
-from tasks.options import ScoreOptions
-from tasks.stats.schemas import ABSENT, BLANK, Integers, Marks
-
-TOTAL_NAMES = {"ja": "合計", "zh": "总分", "en": "Total"}
-
-
-def subjects_sat(marks: Marks) -> dict[str, set[int]]:
-    """For each cohort, the subjects in which any of these students has a mark. With no cohorts, the key is ''."""
-    present = marks.points > BLANK
-    if "cohort" not in marks.students.column_names:
-        return {"": set(np.flatnonzero(present.any(axis=0)).tolist())}
-    cohorts = marks.students["cohort"].combine_chunks().dictionary_encode()
-    sat = np.zeros((len(cohorts.dictionary), present.shape[1]), bool)
-    students, subjects = np.nonzero(present)
-    sat[cohorts.indices.to_numpy()[students], subjects] = True
-    return {
-        name: set(np.flatnonzero(row).tolist()) for name, row in zip(cohorts.dictionary.to_pylist(), sat, strict=True)
-    }
+from tasks.messages import Place
+from tasks.stats.evaluation import Term, evaluate
+from tasks.stats.formula import names_in, rises
+from tasks.stats.rationals import FITS, Rationals
+from tasks.stats.schemas import ABSENT, BLANK, Booleans, Integers, Marks
+from tasks.stats.scheme import Scheme, Subject
 
 
 @dataclass(frozen=True)
-class Totals:
-    subjects: list[str]
-    """The sheet's subjects, then the sums; a subject's id is its position here."""
-    parts: list[list[int]]
-    """The subjects that make up each sum."""
-    cohorts: pa.Array
-    excused: np.ndarray[tuple[int, int], np.dtype[np.bool_]]
-    """By cohort and subject: whether a student without that mark still gets a sum."""
+class Totalled(Marks):
+    """Marks with a further column for each sum. Here BLANK means not taken."""
 
-    @classmethod
-    def plan(
-        cls, subjects: Sequence[str], language: str, sat: Mapping[str, Sequence[int]], options: ScoreOptions
-    ) -> Self:
-        names, parts = list(subjects), []
-        if len(subjects) > 1:
-            if (total := TOTAL_NAMES[options.language or language]) in names:
-                raise BadInput(f"a subject is called {total}, as the sum is. Rename it, or leave it out of --subjects.")
-            names.append(total)
-            parts.append(list(range(len(subjects))))
-        for name, members in options.totals.items():
-            _check_sum(name, members, subjects, taken=names)
-            names.append(name)
-            parts.append([subjects.index(member) for member in members])
-        excused = np.ones((len(sat), len(subjects)), bool)
-        if options.total_rule != "sum-present":
-            for row, required in zip(excused, sat.values(), strict=True):
-                row[list(required)] = False
-        return cls(names, parts, pa.array(list(sat), pa.string()), excused)
+    full_marks: Integers | None = None
+    """By student and subject, since a sum's depend on the electives taken. ABSENT where they are not known."""
 
-    def added_to(self, marks: Marks) -> Integers:
-        """The points, with a further column for each sum."""
-        students, subjects = marks.points.shape
-        # A row per subject, so that the sums run along memory.
-        points = np.empty((len(self.subjects), students), np.int64)
-        points[:subjects] = marks.points.T
-        absent = points[:subjects] == ABSENT
-        earned = np.where(absent, 0, points[:subjects])
-        missed = absent & ~self.excused[self._cohort_of(marks.students)].T
-        for total, parts in zip(points[subjects:], self.parts, strict=True):
-            earned[parts].sum(axis=0, out=total)
-            total[missed[parts].any(axis=0) | absent[parts].all(axis=0)] = ABSENT
-        return points.T
-
-    def _cohort_of(self, students: pa.Table) -> Integers:
-        if "cohort" not in students.column_names:
-            return np.zeros(1, np.int64)
-        return np.asarray(pc.index_in(students["cohort"], self.cohorts))
+    def cells(self) -> dict[str, npt.NDArray[Any]]:
+        """All that decides what a mark is worth besides the student's class and cohort, with a row per subject."""
+        matrices = {"provisional": self.provisional, "full_marks": self.full_marks, "points": self.points}
+        ids = np.arange(self.points.shape[1], dtype=np.int32)[:, None]
+        return {"subject_id": ids} | {name: matrix.T for name, matrix in matrices.items() if matrix is not None}
 
 
-def _check_sum(name: str, members: Sequence[str], subjects: Sequence[str], taken: Sequence[str]) -> None:
-    if name in taken:
-        raise BadInput(f"--totals: {name} is already the name of a subject or the total. Give the sum another name.")
-    for member in members:
-        if member not in subjects:
-            raise BadInput(f"--totals: {name} has {member}, which is none of the subjects: {', '.join(subjects)}")
-        if members.count(member) > 1:
-            raise BadInput(f"--totals: {name} has {member} twice.")
+def totalled(marks: Marks, scheme: Scheme) -> Totalled:
+    # A row per subject, so that the sums run along memory.
+    given, on_the_sheet = marks.points.T, len(scheme.on_the_sheet)
+    is_elective = np.isin(scheme.on_the_sheet, scheme.electives)[:, None]
+    marked = given > BLANK
+    not_taken = (given == BLANK) & is_elective
+    expected = ~not_taken & (is_elective | sat_by_cohort(marks.students, scheme))
+
+    points = np.empty((len(scheme.subjects), given.shape[1]), np.int64)
+    points[:on_the_sheet] = given
+    points[:on_the_sheet][~marked & ~not_taken] = ABSENT
+    provisional = np.zeros(points.shape, bool)
+    if marks.provisional is not None:
+        provisional[:on_the_sheet] = marks.provisional.T & marked
+
+    missed = expected & ~marked & scheme.needs_all
+    amounts = map(Rationals.of_millionths, given * marked)
+    terms = _with_sums(scheme, list(map(Term, amounts, marked, missed, provisional)))
+    for subject in scheme.subjects[on_the_sheet:]:
+        row, term = points[subject.id], terms[subject.name]
+        row[:] = _millionths(term, subject)
+        provisional[subject.id] = term.provisional & (row > BLANK)
+        if set(subject.members) <= set(scheme.electives):
+            row[not_taken[np.isin(scheme.on_the_sheet, subject.members)].all(axis=0)] = BLANK
+    return Totalled(
+        marks.students,
+        points.T,
+        None if marks.provisional is None else provisional.T,
+        _full_marks(scheme, expected | marked).T if scheme.full_marks else None,
+    )
+
+
+def sat_by_cohort(students: pa.Table, scheme: Scheme) -> Booleans:
+    """By subject and student. Under --norms a cohort may be unknown, which is refused later."""
+    has_cohorts = "cohort" in students.column_names
+    cohorts = pc.dictionary_encode(students["cohort"].combine_chunks() if has_cohorts else pa.array([""]))
+    sat = [set(scheme.sat.get(cohort, ())) for cohort in cohorts.dictionary.to_pylist()]
+    by_cohort = np.array([[subject in theirs for theirs in sat] for subject in scheme.on_the_sheet])
+    return by_cohort[:, cohorts.indices.to_numpy()]
+
+
+def _with_sums(scheme: Scheme, subjects: list[Term]) -> dict[str, Term]:
+    terms = dict(zip(scheme.on_the_sheet, subjects, strict=True))
+    for name, formula in scheme.formulas.items():
+        terms[name] = evaluate(formula, terms, scheme.needs_all)
+    return terms
+
+
+def _millionths(term: Term, subject: Subject) -> Integers:
+    points = np.where(term.marked & ~term.spoilt, term.amount.millionths(), ABSENT)
+    if points.dtype == object and abs(points[term.marked & ~term.spoilt]).max(initial=0) >= FITS // 2:
+        raise BadInput("{name} comes to a number too large to score.", place=Place(flag="totals"), name=subject.name)
+    return points.astype(np.int64, copy=False)
+
+
+def _full_marks(scheme: Scheme, counted: Booleans) -> Integers:
+    """A sum's are what it would come to with full marks in every subject that counts for the student."""
+    full = np.full((len(scheme.subjects), counted.shape[1]), ABSENT)
+    own = np.array([scheme.full_marks.get(name, ABSENT) for name in scheme.on_the_sheet])[:, None]
+    full[: len(own)] = own
+    amounts = map(Rationals.of_millionths, own * (counted & (own != ABSENT)))
+    terms = _with_sums(scheme, list(map(Term, amounts, counted)))
+    known = set(scheme.full_marks)
+    for name, formula in scheme.formulas.items():
+        if rises(formula) and known.issuperset(names_in(formula)):
+            known.add(name)
+    for subject in scheme.subjects[len(own) :]:
+        if subject.name in known:
+            full[subject.id] = _millionths(terms[subject.name], subject)
+    return full

@@ -1,0 +1,63 @@
+"""The files between the score steps. The tally and the standings are small, unless nearly every mark differs."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tasks import tables
+from tasks.storage import Location
+
+QUICK = {
+    "compression": "none",
+    "write_statistics": False,
+    "write_batch_size": 16_384,
+    "dictionary_pagesize_limit": 65_536,
+}
+"""For step files that are small beside the result, and are read whole. Marks that seldom repeat get no dictionary."""
+ROWS_PER_GROUP = 200_000
+REPEATING = ["cohort", "group", "subject_id", "subject", "average", "sigma", "full_marks", "count", "band"]
+
+
+def write_marks_table(file: BinaryIO, pieces: Iterable[pa.Table]) -> None:
+    """Writes the tally or the standings. Arrow's own schema stays out, so that a dictionary reads back as text."""
+    first = next(groups := _gathered(pieces))
+    with tables.parquet_writer(file, first.schema, use_dictionary=REPEATING, store_schema=False, **QUICK) as writer:
+        for group in chain([first], groups):
+            writer.write_table(group)
+        writer.add_key_value_metadata(tables.STEP_FILE_FORMAT)
+
+
+def _gathered(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    held, rows = [], 0
+    for piece in pieces:
+        held.append(piece)
+        if (rows := rows + len(piece)) >= ROWS_PER_GROUP:
+            yield pa.concat_tables(held)
+            held, rows = [], 0
+    if held:
+        yield pa.concat_tables(held).combine_chunks()
+
+
+def read_tally(location: Location) -> pa.Table:
+    """Without the subjects' names."""
+    with location.open() as file:
+        parquet = pq.ParquetFile(file, pre_buffer=False)
+        return parquet.read([name for name in parquet.schema_arrow.names if name != "subject"], use_threads=False)
+
+
+def read_standings(location: Location) -> Iterator[pa.Table]:
+    with location.open() as file:
+        parquet = pq.ParquetFile(file, read_dictionary=["subject"], pre_buffer=False)
+        yield from (parquet.read_row_group(index, use_threads=False) for index in range(parquet.num_row_groups))
+
+
+def read_step_table(location: Location) -> pd.DataFrame:
+    """One of the small CSV files under steps/, digit for digit as it was written."""
+    text = dict.fromkeys(("subject", "cohort", "total"), "str")
+    numbers = dict.fromkeys(("average", "sigma"), lambda cell: float(cell or "nan"))
+    with location.open() as file:
+        return pd.read_csv(file, dtype=text, na_filter=False, converters=numbers)

@@ -1,0 +1,82 @@
+"""The standings: what each distinct mark of the tally is worth."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from tasks.options.scoring import ScoreOptions
+from tasks.stats import grades
+from tasks.stats.deviation import Paper, paper_keys, papers
+from tasks.stats.norm import Norm
+from tasks.stats.packing import packed
+from tasks.stats.schemas import ABSENT, Integers
+from tasks.stats.scheme import Scheme
+from tasks.stats.tally import runs
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The marks that scores and ranks are measured against: the sheet's own, or those of an earlier run."""
+
+    tally: pa.Table
+    sample: bool
+
+    @cached_property
+    def norms(self) -> dict[Paper, Norm]:
+        """Of the papers that anyone sat."""
+        return {paper: Norm(marks, self.sample) for paper, marks in papers(self.tally).items() if marks.count}
+
+    def group_ranks(self, tally: pa.Table) -> Integers:
+        """For each row, its rank among the marks here of its group and paper; 0 where there are none."""
+        if "group" not in self.tally.column_names:
+            return np.zeros(len(tally), np.int64)
+        keys = [*paper_keys(tally), "group", "points"]
+        both = pa.concat_tables([self.tally.select(keys), tally.select(keys)])
+        (groups, group), (marks, mark) = (np.split(packed(both, of), [len(self.tally)]) for of in (keys[:-1], keys))
+        order = np.argsort(marks, kind="stable")
+        counts = self.tally["count"].to_numpy() * (self.tally["points"].to_numpy() != ABSENT)
+        before, groups = np.concatenate([[0], counts[order].cumsum()]), groups[order]
+        start, end = (before[groups.searchsorted(group, side)] for side in ("left", "right"))
+        return np.where(end > start, 1 + end - before[marks[order].searchsorted(mark, "right")], 0)
+
+
+def standings(tally: pa.Table, reference: Reference, scheme: Scheme, options: ScoreOptions) -> Iterator[pa.Table]:
+    """Paper by paper, the result's columns from subject_id on, with `points` still in millionths."""
+    grades.check_full_marks(scheme, options)
+    group_ranks = reference.group_ranks(tally) if "group" in tally.column_names else None
+    for rows in runs(tally, paper_keys(tally)):
+        marks = tally[rows]
+        subject = scheme.subjects[marks["subject_id"][0].as_py()]
+        norm = reference.norms.get((marks["cohort"][0].as_py() if "cohort" in marks.column_names else "", subject.id))
+        points = marks["points"].to_numpy()
+        unscored = (points == ABSENT) | (norm is None)
+        unranked = unscored | (marks["count"].to_numpy() == 0)
+        columns = {
+            "subject_id": marks["subject_id"],
+            "subject": pa.DictionaryArray.from_arrays(np.zeros(len(marks), np.int32), [subject.name]),
+            "points": marks["points"],
+            "average": _same(norm and norm.mean, len(marks)),
+            "sigma": _same(norm and norm.sigma, len(marks)),
+            "score": pa.array(norm.scores(points) if norm else np.zeros(len(marks)), mask=unscored),
+            "rank": pa.array(norm.marks.ranks(points) if norm else points, mask=unranked),
+        }
+        if group_ranks is not None:
+            columns["group"] = marks["group"]
+            columns["group_rank"] = pa.array(group_ranks[rows], mask=unranked | (group_ranks[rows] == 0))
+        columns |= {name: marks[name] for name in ("cohort", "provisional", "full_marks") if name in marks.column_names}
+        full = marks["full_marks"].to_numpy() if "full_marks" in marks.column_names else np.zeros(len(marks), np.int64)
+        if options.bands:
+            columns["band"] = grades.bands(options.bands, options.bands_on, points, full, norm)
+        if options.pass_mark and subject.is_sum:
+            columns["passed"] = pa.nulls(len(marks), pa.bool_())
+        elif options.pass_mark:
+            columns["passed"] = grades.passed(options.pass_mark, points, full, norm)
+        yield pa.table(columns)
+
+
+def _same(figure: Fraction | None, count: int) -> pa.Array:
+    return pa.repeat(pa.scalar(None if figure is None else float(figure), pa.float64()), count)

@@ -1,0 +1,61 @@
+"""Takes marks through stats/ as the steps do, with no files."""
+
+from fractions import Fraction
+
+import numpy as np
+import pyarrow as pa
+
+from tasks.engines.local import LocalEngine
+from tasks.options.scoring import ScoreOptions
+from tasks.stats import deviation
+from tasks.stats.lookup import StandingsLookup
+from tasks.stats.records import as_marks, as_records, subjects_sat
+from tasks.stats.results import Results
+from tasks.stats.schemas import ABSENT, BLANK, POINT, Marks
+from tasks.stats.scheme import Scheme
+from tasks.stats.standings import Reference, standings
+from tasks.stats.totals import totalled
+
+AWAY = "absent"
+
+
+class Estimate(Fraction):
+    """A provisional mark."""
+
+
+class Outcome(Results):
+    def rows(self, subject=None, **where):
+        where |= {"subject": subject} if subject else {}
+        return [row for row in self.table().to_pylist() if where.items() <= row.items()]
+
+    def column(self, subject, name="points", **where):
+        return [row[name] for row in self.rows(subject, **where)]
+
+
+def marks_of(sheet):
+    """Each student is a dict of marks, with None for a blank, and perhaps a group and a cohort."""
+    ids, strata = [str(id) for id in range(len(sheet))], [name for name in ("group", "cohort") if name in sheet[0]]
+    subjects = [name for name in sheet[0] if name not in strata]
+    students = {"student_id": ids, "student_name": ids} | {name: [row[name] for row in sheet] for name in strata}
+    cells = [[row[name] for name in subjects] for row in sheet]
+    points = [[BLANK if mark is None else ABSENT if mark is AWAY else int(mark * POINT) for mark in r] for r in cells]
+    provisional = np.array([[isinstance(mark, Estimate) for mark in row] for row in cells])
+    marks = Marks(pa.table(students), np.array(points), provisional)
+    return subjects, as_marks(marks.students, as_records(marks, 0))
+
+
+def scored(sheet, batch=1000, full_marks=(), **flags):
+    options, (subjects, marks) = ScoreOptions(**flags), marks_of(sheet)
+    sat = {cohort: [subjects[id] for id in ids] for cohort, ids in subjects_sat(marks).items()}
+    full = {name: points * POINT for name, points in dict(full_marks).items()}
+    scheme = Scheme.from_json(Scheme.plan(subjects, "en", full, sat, options).to_json())
+    whole = totalled(marks, scheme)
+    (tally,) = LocalEngine(1).aggregate(
+        lambda start: deviation.tally_marks(totalled(marks_of(sheet[start : start + batch])[1], scheme)),
+        range(0, len(sheet), batch),
+        deviation.tally_merge([*marks.students.column_names, *whole.cells()]),
+    )
+    tally = deviation.finished(tally, scheme.names)
+    reference = Reference(tally, options.sigma == "sample")
+    found = StandingsLookup(standings(tally, reference, scheme, options)).score(whole)
+    return Outcome(found.students, found.standings, found.picks, scheme, reference.norms)

@@ -1,0 +1,109 @@
+"""Electives and --norms through the steps and the Python functions."""
+
+import json
+import warnings
+
+import pandas as pd
+import pytest
+
+import tasks
+from tasks import BadInput, InputWarning
+
+SCIENCE = "name,math,physics,biology\nAnn,70,60,\nBo,80,,70\nCy,60,,40\nDi,90,80,\nEd,50,absent,\n"
+ISSUED = "id,class,math,art\na,X,40,10\nb,X,60,30\nc,Y,50,20\n"
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    def write(text, name="sheet.csv"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return write
+
+
+def scores(source, **flags):
+    """The result, and what was warned of."""
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always", InputWarning)
+        frame = tasks.deviation_scores(source, **flags)
+    return frame.astype(object).where(frame.notna(), None), "\n".join(str(each.message) for each in warned)
+
+
+def column(frame, subject, name="points"):
+    return frame[frame.subject == subject][name].tolist()
+
+
+def test_blanks_that_leave_most_without_a_total_offer_the_electives(sheet):
+    assert "--electives physics,biology\n" in scores(sheet(SCIENCE + "Flo,,55,\n"))[1]
+    rare = "id,math,physics,biology\n" + "".join(f"s{n},{50 + n},{60 - n},\n" for n in range(9)) + "t,55,,48\n"
+    assert "--electives physics,biology\n" in scores(sheet(rare))[1]
+    assert "--electives" not in scores(sheet(SCIENCE), total_rule="sum-present")[1]
+
+
+def test_an_elective_not_taken_has_no_row_and_an_unusual_choice_is_named(sheet):
+    frame, warned = scores(sheet(SCIENCE + "Flo,75,,\nGus,65,50,50\n"), electives=["physics", "biology"])
+    assert column(frame, "physics", "student_name") == ["Ann", "Di", "Ed", "Gus"]
+    assert column(frame, "Total") == [130, 150, 100, 170, None, 75, 165]
+    assert "1 took 0: Flo (6)" in warned and "1 took 2: Gus (7)" in warned and "Ed" not in warned
+
+
+@pytest.fixture
+def issued(build, sheet, tmp_path):
+    flags = {"sigma": "sample", "group_by": "class", "totals": "W=2*math+art"}
+    assert build("Sigma", sheet(ISSUED, "issued.csv"), output_dir=tmp_path / "issued", **flags).code == 0
+    return tmp_path / "issued"
+
+
+def test_late_takers_get_the_earlier_runs_figures(issued, sheet):
+    late = sheet("id,class,art,math\nd,X,20,55\ne,Z,35,70\nf,Y,,50\n")
+    frame, warned = scores(late, norms=issued, group_by="class", totals="W=art+math*2")
+    assert [column(frame, "math", name) for name in ("score", "rank", "group_rank")] == [
+        [55, 70, 50],
+        [2, 1, 2],
+        [2, None, 1],
+    ]
+    assert (column(frame, "Total", "score"), column(frame, "W", "rank")) == ([52.5, 67.5, None], [2, 1, None])
+    assert "--norms" not in warned
+
+
+@pytest.mark.parametrize("late", ["id,math,art\nd,55,\ne,70,\n", "id,math\nd,55\ne,70\n"])
+def test_part_of_an_exam_is_not_scored_against_the_total_of_the_whole(issued, sheet, late):
+    frame, _ = scores(sheet(late), norms=issued)
+    assert column(frame, "math", "score") == [55, 70] and not any(column(frame, "Total", "score"))
+
+
+@pytest.mark.parametrize(
+    ("late", "flags", "words"),
+    [
+        ("id,math,music\nd,55,1\n", {}, "no marks in music"),
+        ("id,math,art\nd,55,1\n", {"totals": "V=math+art"}, "no marks in V"),
+        ("id,math,art\nd,55,1\n", {"totals": "W=math+art"}, r"W is 2\*math\+art"),
+        ("id,math,art\nd,55,1\n", {"totals": "Total=math"}, r"Total is math\+art"),
+        ("id,class,math\nd,X,55\n", {"cohort_by": "class"}, "cohorts"),
+    ],
+)
+def test_what_the_norms_lack_is_refused(issued, sheet, late, flags, words):
+    with pytest.raises(BadInput, match=words):
+        scores(sheet(late), norms=issued, **flags)
+
+
+def test_norms_from_the_first_release(issued, sheet):
+    (issued / "steps/scheme.json").unlink()
+    (issued / "steps/sheet.json").write_text(json.dumps({"format": 1, "reading": {"subjects": ["math", "art"]}}))
+    frame, warned = scores(sheet("id,math,art\nd,55,20\n"), norms=issued, totals="W=2*math+art")
+    assert column(frame, "Total", "score") == [52.5] and "check that W had the same formula" in warned
+
+
+def test_the_steps_follow_their_norms_and_never_write_to_them(build, issued, sheet, product, tmp_path):
+    def score():
+        assert build("DeviationScores", late, norms=issued).code == 0
+        return pd.read_csv(product.out / "deviation_scores.csv").score.tolist()
+
+    late = sheet("id,math\nd,55\n")
+    assert score() == [55]
+    assert "write over" in build("Sigma", late, norms=issued, output_dir=issued).stderr
+    assert "scored against norms" in build("Sigma", late, norms=product.out, output_dir=tmp_path / "third").stderr
+    assert "not the output folder" in build("Sigma", late, norms=tmp_path / "nowhere").stderr
+    build("Sigma", sheet("id,math\na,50\nb,60\n", "issued.csv"), output_dir=issued)
+    assert score() == [50]
