@@ -1,10 +1,13 @@
-# `make run` and `make test` need only Python 3.11 or later. Each target installs what it needs into .venv.
+# `make run` and `make test` need only Python 3.11, 3.12 or 3.13. Each target installs what it needs into .venv.
 
-PYTHON ?= python3
+# Luigi stops at 3.13, so python3 itself may be too new.
+SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
+PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11; do \
+	$$python -c '$(SUPPORTED)' 2>/dev/null && echo $$python && break; done)
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint test-browser test-install bench
+.PHONY: run docs test lint test-browser test-install bench
 .DEFAULT_GOAL := run
 
 run: $(VENV)/.product
@@ -26,18 +29,28 @@ test-browser: $(VENV)/.test $(VENV)/.browser
 test-install: $(VENV)/.test
 	$(BIN)/pytest -m install
 
+# Rewrites the parts of the manual that follow from the code.
+docs: $(VENV)/.product
+	$(BIN)/python -m tasks.options.manual > docs/flags.md
+	$(BIN)/tallyflow graph AllReports > docs/images/flow.svg
+
 bench: $(VENV)/.bench
 	$(BIN)/python -m bench
 
 $(VENV)/.product: pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Try: make PYTHON=python3.11")'
+	@$(or $(PYTHON),false) -c '$(SUPPORTED)' || { echo "Python 3.11, 3.12 or 3.13 is needed. Install one, or name it: make PYTHON=/path/to/python3.13"; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet "pip>=25.1"
 	$(BIN)/python -m pip install --quiet --editable .
 	$(BIN)/python -m compileall -q tasks
 	@touch $@
 
-$(VENV)/.test $(VENV)/.lint $(VENV)/.browser $(VENV)/.bench: $(VENV)/.%: $(VENV)/.product
+$(VENV)/.test $(VENV)/.lint $(VENV)/.browser $(VENV)/.# Rewrites the parts of the manual that follow from the code.
+docs: $(VENV)/.product
+	$(BIN)/python -m tasks.options.manual > docs/flags.md
+	$(BIN)/tallyflow graph AllReports > docs/images/flow.svg
+
+bench: $(VENV)/.%: $(VENV)/.product
 	$(BIN)/python -m pip install --quiet --group $*
 	@touch $@
 

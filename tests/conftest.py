@@ -1,3 +1,4 @@
+import os
 import signal
 
 import luigi
@@ -13,6 +14,8 @@ from tasks.__main__ import main  # noqa: E402
 
 # A shell's background job ignores Ctrl-C, and the commands that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+os.environ["LANGUAGE"] = "en"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

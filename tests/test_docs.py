@@ -1,39 +1,64 @@
-"""The manual describes the product as it is."""
+"""The manual describes the product as it is, and its examples run."""
 
 import re
+import shutil
+import sys
 
 import pytest
 from luigi.task_register import Register
-from product import PROJECT
+from product import PROJECT, SAMPLES
 
 import tasks
 from tasks.messages import spelled
+from tasks.options import manual
 from tasks.runtime import Node
 
-PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+PAGES = [*sorted(PROJECT.glob("README*.md")), *sorted(PROJECT.glob("docs/*.md"))]
 REFERENCE = (PROJECT / "docs/reference.md").read_text("utf-8")
+EXAMPLE = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+RUN_ELSEWHERE = re.compile(
+    r"^(make|source|pip|uv|tallyflow (open|serve|shortcut))\b.*|.*(hdfs|s3|https?|spark)://.*", re.M
+)
+"""Installs, servers and clusters, which have tests of their own."""
 
 
-def test_the_reference_has_every_task_flag_and_function():
+def test_the_manual_has_every_task_flag_and_function():
     kinds = [kind for kind in map(Register.get_task_cls, Register.task_names()) if issubclass(kind, Node)]
+    kinds = [kind for kind in kinds if kind.module() == "tasks"]
     assert {kind.__name__ for kind in kinds} <= set(tasks.__all__)
-    names = {*tasks.__all__, *(spelled(flag) for kind in kinds for flag, _ in kind.get_params())}
-    assert {name for name in names if not re.search(f"`{name}[`(]", REFERENCE)} == set()
+    assert {name for name in tasks.__all__ if not re.search(f"`(tasks\\.)?{name}[`(]", REFERENCE)} == set()
+    assert {
+        flag for kind in kinds for flag in kind.declared_flags if f"`{spelled(flag)}`" not in manual.page()
+    } == set()
 
 
-def test_the_python_example_runs(monkeypatch, capsys):
-    monkeypatch.chdir(PROJECT)
-    (example,) = re.findall(r"```python\n(.*?)```", REFERENCE, re.DOTALL)
-    exec(example, names := {})
-    assert len(names["by_weekday"]) == 7 and "8 students" in capsys.readouterr().out
+def test_the_generated_pages_are_current(command):
+    assert (PROJECT / "docs/flags.md").read_text("utf-8") == manual.page(), "make docs"
+    assert (PROJECT / "docs/images/flow.svg").read_text("utf-8") == command("graph", "AllReports").ok().stdout, (
+        "make docs"
+    )
 
 
-def test_the_diagram_is_what_the_graph_command_draws(command):
-    drawn = command("graph", "AllReports").ok().stdout
-    assert (PROJECT / "docs/images/flow.svg").read_text("utf-8") == drawn, "tallyflow graph AllReports draws it anew"
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))], ids=lambda p: p.name
+)
+def test_the_examples_run(page, product):
+    """In order, in one folder. An example that begins with a file's name as a comment is saved as that file."""
+    shutil.copytree(SAMPLES, product.home / "data")
+    for language, text in EXAMPLE.findall(page.read_text("utf-8")):
+        if named := re.match(r"# (\S+\.(py|toml))\n", text):
+            product.write(named[1], text)
+        elif language == "python":
+            product.run(sys.executable, "-c", text).ok()
+        elif language == "sh":
+            product.run("sh", "-ec", RUN_ELSEWHERE.sub("", text.replace("\\\n", ""))).ok()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\(([^)#:]+)[#)]", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, heading in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text("utf-8")):
+        target = page.parent / (file or page.name)
+        assert target.exists()
+        if heading:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]

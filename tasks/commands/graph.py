@@ -5,7 +5,8 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 
 from tasks.commands.named_task import add_task_argument, named_task
-from tasks.reports.diagram import FORMATS, Box
+from tasks.reports.diagram import FORMATS
+from tasks.reports.diagram_layout import Box
 from tasks.runtime import Node, Source
 from tasks.runtime.folder import INTERMEDIATES
 

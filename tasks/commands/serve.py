@@ -18,6 +18,6 @@ def run(arguments: Namespace) -> int:
 
     port = configured_port() if arguments.port is None else arguments.port
     if not 0 < port <= MAX_PORT:
-        raise BadInput(f"--port takes a number from 1 to {MAX_PORT}, not {port}.")
+        raise BadInput("--port takes a number from 1 to 65535, not {port}.", port=port)
     serve(port, arguments.state_path)
     return 0

@@ -10,6 +10,7 @@ from decimal import Decimal
 from itertools import chain, islice, zip_longest
 
 from tasks.errors import BadInput
+from tasks.messages import Message
 from tasks.runtime import console
 from tasks.runtime.folder import INTERMEDIATES
 from tasks.storage import Location, locate
@@ -17,7 +18,9 @@ from tasks.storage import Location, locate
 TOLERANCE = 1e-5
 """Wide enough for the Hadoop jobs, which add up in 32 bits."""
 SHOWN_PER_TABLE = 20
-TEXT_COLUMNS = {"student_id", "student_name", "subject", "group", "cohort", "exam", "text"}
+LOGS = ("changed_slips.csv",)
+"""They tell a folder's history, not its results."""
+TEXT_COLUMNS = {"student_id", "student_name", "subject", "group", "cohort", "exam", "text", "site", "tag", "band"}
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 
 
@@ -29,20 +32,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     if not 0 <= arguments.tolerance < 1:
-        raise BadInput(f"--tolerance is a share from 0 up to 1, such as 1e-9, not {arguments.tolerance}.")
+        raise BadInput("--tolerance is a share from 0 up to 1, such as 1e-9, not {value}.", value=arguments.tolerance)
     expected, result = locate(arguments.expected), locate(arguments.result)
     if not (names := list(_tables(expected))):
-        console.say(f"Nothing was compared: {expected} holds no .csv, .tsv or .parquet file.")
+        console.say(Message("Nothing was compared: {folder} holds no .csv, .tsv or .parquet file.", folder=expected))
         return 1
     failed = 0
     for name in names:
         differences = _differences(expected / name, result / name, arguments.tolerance)
         shown = list(islice(differences, SHOWN_PER_TABLE))
         if more := sum(1 for _ in differences):
-            shown.append(f"and {more:,} more")
-        console.say("\n".join(f"{name}: {line}" for line in shown or ["same"]))
+            shown.append(Message("and {count:,} more", count=more))
+        for line in shown or [Message("same")]:
+            console.say(line.at(file=name))
         failed += bool(shown)
-    console.say(f"Tables compared: {len(names)}. Different or missing: {failed}.")
+    console.say(Message("Tables compared: {count}. Different or missing: {failed}.", count=len(names), failed=failed))
     return 1 if failed else 0
 
 
@@ -50,7 +54,7 @@ def _tables(folder: Location, prefix: str = "") -> Iterator[str]:
     """Leaves out the Parquet files under steps/, whose order of rows is the product's own business."""
     endings = (".csv", ".tsv") if prefix.endswith(INTERMEDIATES) else (".csv", ".tsv", ".parquet")
     for child in folder.children():
-        if child.name.startswith(".") or not (stat := child.stat()):
+        if child.name.startswith(".") or child.name in LOGS or not (stat := child.stat()):
             continue
         if stat.is_folder:
             yield from _tables(child, f"{prefix}{child.name}/")
@@ -58,29 +62,41 @@ def _tables(folder: Location, prefix: str = "") -> Iterator[str]:
             yield prefix + child.name
 
 
-def _differences(expected: Location, result: Location, tolerance: float) -> Iterator[str]:
+def _differences(expected: Location, result: Location, tolerance: float) -> Iterator[Message]:
     if not result.exists():
-        yield f"missing from {result.parent}"
+        yield Message("missing from {folder}", folder=result.parent)
         return
     pairs = zip_longest(_rows(expected), _rows(result))
     first = next(pairs, ([], []))
     # Hadoop's tables have no header.
     header = [] if any(map(NUMBER.fullmatch, first[0] or [])) else first[0] or []
     if header and header != first[1]:
-        yield f"expected the columns {', '.join(header)}, found {', '.join(first[1] or ['none'])}"
+        yield Message("expected the columns {wanted}, found {found}", wanted=header, found=first[1] or Message("none"))
         return
     for number, (wanted, found) in enumerate(chain([first], pairs), 1):
         if wanted is None or found is None or len(wanted) != len(found):
-            yield f"row {number}: expected {_spelled(wanted)}, found {_spelled(found)}"
+            yield Message(
+                "row {number}: expected {wanted}, found {found}",
+                number=number,
+                wanted=_spelled(wanted),
+                found=_spelled(found),
+            )
         elif wanted != found:
             for index, (cell, other) in enumerate(zip(wanted, found, strict=True)):
                 column = header[index] if index < len(header) else f"column {index + 1}"
                 if cell != other and (column in TEXT_COLUMNS or not _close(cell, other, tolerance)):
-                    yield f"row {number} ({wanted[0]}), {column}: expected {cell!r}, found {other!r}"
+                    yield Message(
+                        "row {number} ({key}), {column}: expected {wanted!r}, found {found!r}",
+                        number=number,
+                        key=wanted[0],
+                        column=column,
+                        wanted=cell,
+                        found=other,
+                    )
 
 
-def _spelled(row: Sequence[str] | None) -> str:
-    return "no such row" if row is None else repr(",".join(row))
+def _spelled(row: Sequence[str] | None) -> Message | str:
+    return Message("no such row") if row is None else repr(",".join(row))
 
 
 def _close(expected: str, found: str, tolerance: float) -> bool:
@@ -108,4 +124,6 @@ def _rows(table: Location) -> Iterator[Sequence[str]]:
                 text = io.TextIOWrapper(file, "utf-8-sig", newline="")
                 yield from filter(None, csv.reader(text, delimiter="\t" if name.endswith(".tsv") else ","))
     except (ValueError, csv.Error) as error:
-        raise BadInput(f"{table} cannot be read as a table in UTF-8 or Parquet: {error}") from None
+        raise BadInput(
+            "{file} cannot be read as a table in UTF-8 or Parquet: {cause}", file=table, cause=error
+        ) from None

@@ -80,7 +80,8 @@ class Message:
 
     def render(self, language: str = "en") -> str:
         """All of it, for a console."""
-        below = "".join(f"\n{part.render(language)}" for part in (*self.details, *self.ways_out))
+        lines = [detail.render(language) for detail in self.details] + [way.render(language) for way in self.ways_out]
+        below = "".join(f"\n{line}" for line in lines)
         return self.sentence(language) + below.replace("\n", "\n  ")
 
     def __str__(self) -> str:

@@ -8,9 +8,9 @@ from tasks.options.run import LanguageOptions, RunOptions, default_threads
 from tasks.options.scoring import ScoreOptions
 from tasks.options.sheet import SheetOptions
 
-SCORE_OPTIONS = (SheetSource, ScoreOptions, SheetOptions, PartOptions, HandoutOptions)
+SCORE_OPTIONS: tuple[type[Options], ...] = (SheetSource, ScoreOptions, SheetOptions, PartOptions, HandoutOptions)
 """What every score task takes, besides RunOptions."""
-COMMENT_OPTIONS = (DumpSource, DumpOptions, PeriodOptions)
+COMMENT_OPTIONS: tuple[type[Options], ...] = (DumpSource, DumpOptions, PeriodOptions)
 
 __all__ = [
     "COMMENT_OPTIONS",

@@ -3,23 +3,8 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
 
-
-@dataclass(frozen=True)
-class Box:
-    id: str
-    name: str
-    title: str
-    files: tuple[str, ...]
-    kind: Literal["source", "step", "result"]
-    needs: tuple[str, ...]
-    """The ids of earlier boxes."""
-
-    @property
-    def lines(self) -> tuple[str, ...]:
-        return (self.name, self.title, *self.files)
+from tasks.reports.diagram_layout import Box, Layout
 
 
 def dot(boxes: list[Box]) -> str:
@@ -41,7 +26,6 @@ def mermaid(boxes: list[Box]) -> str:
 
 
 def svg(boxes: list[Box]) -> str:
-    from tasks.reports.diagram_layout import Layout
     from tasks.reports.pages import render
 
     return render("diagram.svg", "en", layout=Layout(boxes)).decode()

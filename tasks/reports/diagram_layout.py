@@ -1,14 +1,10 @@
 """Where the diagram's boxes and arrows go: a row per depth, and a column per chain of steps."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import Literal
 from unicodedata import east_asian_width
-
-if TYPE_CHECKING:
-    from tasks.reports.diagram import Box
 
 LINE = 16
 PADDING = 12
@@ -19,6 +15,21 @@ LANE = 12
 """An arrow that skips rows of its own column swings out by this much per row."""
 MARGIN = 16
 ARROWHEAD = 6
+
+
+@dataclass(frozen=True)
+class Box:
+    id: str
+    name: str
+    title: str
+    files: tuple[str, ...]
+    kind: Literal["source", "step", "result"]
+    needs: tuple[str, ...]
+    """The ids of earlier boxes."""
+
+    @property
+    def lines(self) -> tuple[str, ...]:
+        return (self.name, self.title, *self.files)
 
 
 class Layout:

@@ -2,10 +2,9 @@
 
 from tasks.runtime.branch import Branch, Source
 from tasks.runtime.collection import Collection
+from tasks.runtime.flags import Flag, Switch
 from tasks.runtime.launch import install
 from tasks.runtime.node import Bundle, Node
-from tasks.runtime.parameters import SwitchParameter as Switch
-from tasks.runtime.parameters import TextParameter as Flag
 from tasks.runtime.step import Step
 from tasks.runtime.target import FileTarget
 from tasks.runtime.work import Work

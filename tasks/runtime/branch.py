@@ -1,6 +1,6 @@
 """The user's source, and the flags that all tasks on it share: where each comes from, and which of them wins."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any, ClassVar
@@ -10,13 +10,13 @@ from luigi.parameter import ParameterVisibility
 
 from tasks.errors import BadInput, SourceMissing, TallyflowError
 from tasks.messages import Message, Place, WayOut, spelled
-from tasks.options import RunOptions
+from tasks.options import Options, RunOptions
 from tasks.options.declare import flags_of
 from tasks.runtime import config, luigi_internals, session
 from tasks.runtime.command_line import typed_empty, typed_flags
+from tasks.runtime.flags import TextParameter
 from tasks.runtime.folder import Folder
 from tasks.runtime.node import Node, Survey, too_late
-from tasks.runtime.parameters import TextParameter
 from tasks.runtime.receipts import SOURCE
 from tasks.runtime.stamps import Stamp, stamp
 from tasks.runtime.target import FileTarget
@@ -71,7 +71,7 @@ class Branch(Node):
     """
 
     section: ClassVar[str]
-    option_kinds = (RunOptions,)
+    option_kinds: ClassVar[Sequence[type[Options]]] = (RunOptions,)
     bookkeeping = ("given_flags",)
 
     given_flags = luigi.Parameter("", significant=False, positional=False, visibility=ParameterVisibility.PRIVATE)

@@ -12,8 +12,8 @@ from luigi.task_register import Register, TaskClassNotFoundException
 
 from tasks.messages import spelled, translated, users_language
 from tasks.runtime import console, luigi_internals
+from tasks.runtime.flags import SwitchParameter
 from tasks.runtime.node import Node
-from tasks.runtime.parameters import SwitchParameter
 
 
 def typed_flags() -> dict[str, Any]:

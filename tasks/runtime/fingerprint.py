@@ -83,7 +83,7 @@ def _found(name: str, folders: list[str] | None) -> tuple[str | None, list[str]]
         return vars(module).get("__file__"), list(vars(module).get("__path__", ()))
     # By its last part alone, since the parent may not be imported yet.
     spec = PathFinder.find_spec(name.rpartition(".")[2], folders)
-    return spec and (spec.origin, list(spec.submodule_search_locations or ()))
+    return (spec.origin, list(spec.submodule_search_locations or ())) if spec else None
 
 
 def _is_library(name: str, file: str, own: frozenset[str]) -> bool:

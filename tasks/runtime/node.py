@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -18,8 +18,8 @@ from tasks.messages import Message
 from tasks.options import Flag, Options
 from tasks.options.declare import flags_of
 from tasks.runtime import luigi_internals, session, usage
+from tasks.runtime.flags import FlagParameter, parameter_for
 from tasks.runtime.folder import Folder, storage_errors
-from tasks.runtime.parameters import FlagParameter, parameter_for
 from tasks.runtime.stamps import Stamp, digest_of, stamp
 from tasks.runtime.target import FileTarget
 from tasks.storage import locate
@@ -35,7 +35,7 @@ AS_A_VALUE = "\n\nAs a value: "
 class Node(luigi.Task):
     """The first line of a task's docstring is its caption."""
 
-    option_kinds: ClassVar[tuple[type[Options], ...]] = ()
+    option_kinds: ClassVar[Sequence[type[Options]]] = ()
     """The groups of flags that this class adds to those of its bases."""
     declared_flags: ClassVar[dict[str, Flag[Any]]] = {}
     bookkeeping: ClassVar[tuple[str, ...]] = ()
@@ -46,7 +46,7 @@ class Node(luigi.Task):
             setattr(cls, name, parameter_for(flag))
         cls.declared_flags = flags_of(cls.option_groups())
         # Base classes and sources cannot be asked for.
-        luigi_internals.set_askable(cls, cls.requires is not luigi.Task.requires and "abstract" not in vars(cls))
+        luigi_internals.set_askable(cls, cls.requires is not luigi.Task.requires)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._usage = usage.Usage()

@@ -3,7 +3,7 @@
 import os
 import secrets
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -24,7 +24,7 @@ class Session:
         """Each folder, to itself with the source of its results."""
         self.scheduling = True
         """Until the first step starts, nothing that was checked can have changed by our doing."""
-        self.memory: dict[Hashable, Any] = {}
+        self.memory: dict[object, Any] = {}
 
 
 _current: ContextVar[Session | None] = ContextVar("session", default=None)
@@ -57,7 +57,7 @@ def at_end(action: Callable[[], object]) -> None:
         run.cleanup.callback(action)
 
 
-def remembered(key: Hashable, make: Callable[[], Value]) -> Value:
+def remembered(key: object, make: Callable[[], Value]) -> Value:
     """Made once in a run, and each time outside one."""
     if (run := current()) is None:
         return make()

@@ -32,6 +32,8 @@ from tasks.storage import Location
 
 
 class Step(Branch):
+    version: ClassVar[object] = 1
+    """A change reruns the step. It serves for what is out of sight, such as the version of a library."""
     uses: ClassVar[tuple[str, ...]] = ()
     """Flags to count as read. Only one that is read out of sight, as in a forked process, has to be named."""
 
@@ -58,14 +60,17 @@ class Step(Branch):
     @property
     def key(self) -> str:
         """Names the receipt. Results in two formats can lie side by side, each with its own."""
-        return self.task_family + "".join(PurePosixPath(target.name).suffix for target in self.targets()[:1])
+        return str(self.task_family) + "".join(PurePosixPath(target.name).suffix for target in self.targets()[:1])
 
     def receipt(self) -> Receipt | None:
         return self.folder.receipt(self.key)
 
     def code_digest(self) -> str:
         """The main process speaks for its workers, so that all agree on what code this run has."""
-        return self._claim.code if self._claim and self._claim.run == session.run_id() else fingerprint(type(self))
+        return self._claim.code if self._claim and self._claim.run == session.run_id() else self._code_now()
+
+    def _code_now(self) -> str:
+        return f"{fingerprint(type(self))} {self.version}"
 
     def stored_settings(self, read: Iterable[str]) -> dict[str, Any]:
         """As a receipt holds them, given the flags that were read."""
@@ -114,7 +119,7 @@ class Step(Branch):
         if (run := session.current()) and not (self._claim and self._claim.run == run.id):
             with storage_errors(self.folder):
                 self.check()
-                self._claim = admission.admit(run, self, self.key, fingerprint(type(self)))
+                self._claim = admission.admit(run, self, self.key, self._code_now())
 
     def complete(self) -> bool:
         try:

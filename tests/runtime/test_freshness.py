@@ -9,6 +9,7 @@ from product import SAMPLES, visible_files
 
 import tasks
 from tasks.jobs import scores as score_jobs
+from tasks.jobs import split as split_job
 from tasks.storage.local import LocalLocation
 
 RESULT = "deviation_scores.csv"
@@ -83,7 +84,7 @@ def test_a_new_version_of_a_step_runs_again(build, sheet, monkeypatch):
     build("DeviationScores", sheet).ok()
     monkeypatch.setattr(tasks.Averages, "version", tasks.Averages.version + 1)
     run = build("DeviationScores", sheet).ok()
-    assert run.steps_run == ["Averages"] and "version" in run.stdout
+    assert run.steps_run == ["Averages"] and "code changed" in run.stdout
 
 
 @pytest.mark.parametrize("content", ["", "[]", '{"format": 1}', '{"format": 999}'])
@@ -140,7 +141,8 @@ def test_a_copied_or_moved_folder_still_works(build, product, sheet, scores, rel
 def test_a_source_that_changes_during_the_run_fails_it(build, product, sheet, scores, monkeypatch, job):
     build("DeviationScores", sheet).ok()
     sheet.write_text("id,math\na,1\nb,2\n")
-    stock = getattr(score_jobs, job)
+    module = split_job if job == "split_sheet" else score_jobs
+    stock = getattr(module, job)
 
     def then_edit(*arguments):
         result = stock(*arguments)
@@ -148,7 +150,7 @@ def test_a_source_that_changes_during_the_run_fails_it(build, product, sheet, sc
         return result
 
     with monkeypatch.context() as patch:
-        patch.setattr(score_jobs, job, then_edit)
+        patch.setattr(module, job, then_edit)
         build("DeviationScores", sheet).refused("changed during the run")
     assert scores() == [38, 50, 62]
     build("DeviationScores", sheet).ok()

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 import pytest
 from browser import chromium, page  # noqa: F401
-from product import big_sheet, wait_until
+from product import SAMPLES, big_sheet, wait_until
 
 STEPS = {"ScoreSheet", "SplitScores", "SubjectTotals", "Averages", "Sigma", "DeviationScores"}
 SERVE = ("tallyflow", "serve")
@@ -59,8 +59,7 @@ def test_serve_shows_the_whole_graph_after_an_idle_run_and_a_restart(build, prod
         _, graph = latest_run(product)
     assert {name: task["status"] for name, task in graph.items()} == dict.fromkeys(STEPS, "DONE")
     assert len(graph["DeviationScores"]["deps"]) == 2
-    assert graph["Averages"]["params"]["about"] == "Average per subject"
-    assert graph["SplitScores"]["status_message"] == "3 rows, up to date"
+    assert graph["SplitScores"]["status_message"] == "3 rows, up to date\nOne record per student and subject"
 
 
 def test_serve_keeps_a_finished_or_failed_run_until_the_next_morning(product, sheet):
@@ -94,6 +93,31 @@ def test_a_stock_luigid_never_blocks_or_skips_a_rerun(product, sheet, scores):
         assert latest_run(product)[1]["DeviationScores"]["status_message"].startswith("2 rows")
 
 
+def test_a_failure_shows_its_cause_and_a_command_that_runs(product, sheet):
+    with luigid(product):
+        product.task("DeviationScores", "nowhere.csv").refused("nowhere.csv", code=20)
+        (missing,) = ask(product, "task_list", status="FAILED")
+        assert "nowhere.csv does not exist" in ask(product, "fetch_error", task_id=missing)["error"]
+        dump = product.write("dump.xml", "<comments>")
+        product.task("ParseComments", dump, "--keep-text", "--by", "year").refused()
+        (failed,) = ask(product, "task_list", status="FAILED").keys() - {missing}
+        shown = ask(product, "fetch_error", task_id=failed)
+    assert "template" not in shown["error"]
+    # As luigid's page puts it together.
+    flags = [word for name, value in shown["taskParams"].items() for word in (f"--{name.replace('_', '-')}", value)]
+    dump.write_bytes((SAMPLES / "comments.xml").read_bytes())
+    product.run("luigi", "--module", shown["taskModule"], shown["taskFamily"], *flags).ok()
+    product.tallyflow("status", "ParseComments", "--source", dump, "--output-dir", product.out, "--keep-text").ok()
+
+
+def test_a_proxy_does_not_hide_a_local_luigid(product, sheet):
+    with luigid(product), socket.socket() as proxy:
+        proxy.bind(("127.0.0.1", 0))
+        product.env["http_proxy"] = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        link = product.task("DeviationScores", sheet).ok().stdout.split()[-1]
+        assert f"taskId={latest_run(product)[0]}&" in link
+
+
 def test_a_paused_luigid_fails_the_run(product, sheet):
     with luigid(product):
         ask(product, "pause")
@@ -114,9 +138,13 @@ def test_the_page_draws_the_graph_and_tells_the_rows(product, sheet, page):  # n
     home = f"http://127.0.0.1:{product.port}/"
     page.route(lambda url: not url.startswith(home), lambda route: route.abort())  # Luigi's page wants a web font.
     with luigid(product, *SERVE):
-        product.task("DeviationScores", sheet).ok()
+        link = product.task("DeviationScores", sheet).ok().stdout.split()[-1]
+        page.goto(link)
+        page.wait_for_selector("#graphPlaceholder .node")
+        assert page.locator("#graphPlaceholder .node").count() == len(STEPS)
+        page.goto("about:blank")
         page.goto(f"{home}static/visualiser/index.html")
-        page.locator("#taskTable tr", has_text="One record per student").locator(".statusMessage").click()
+        page.locator("#taskTable tr", has_text="SplitScores").locator(".statusMessage").click()
         assert page.locator("#statusMessageModal pre", has_text="rows").text_content().startswith("3 rows")
         page.goto(f"{home}static/visualiser/index.html?#tab=graph&taskId={latest_run(product)[0]}&visType=svg")
         page.wait_for_selector(".graph-node-a")

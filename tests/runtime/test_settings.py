@@ -114,7 +114,7 @@ def test_a_report_refuses_a_file_name_that_is_not_text(build, product, sheet):
 
 def test_a_series_does_not_write_an_exam_into_its_own_source(build, product, sheet):
     product.write("exams/exams.csv", sheet.read_bytes())
-    build("ExamSeries", "exams", output_dir=".").refused("would be read as exams")
+    build("ExamSeries", "exams", output_dir=".").refused("would be read as sources")
 
 
 @pytest.mark.parametrize("start_method", ["fork", "spawn"])

@@ -7,8 +7,7 @@ from luigi.parameter import ParameterVisibility
 
 from tasks.errors import BadInput
 from tasks.messages import typed
-from tasks.options import Flag
-from tasks.options.declare import switch
+from tasks.options import declare
 from tasks.runtime import usage
 
 
@@ -47,12 +46,16 @@ class SwitchParameter(FlagParameter):
 
     def normalize(self, x: Any) -> Any:
         try:
-            return switch("" if x is None else typed(x))
+            return declare.switch("" if x is None else typed(x))
         except BadInput:
             return typed(x)  # The task's check refuses it, where that can be shown well.
 
 
-def parameter_for(flag: Flag[Any]) -> FlagParameter:
+Flag, Switch = TextParameter, SwitchParameter
+"""As a step of one's own declares them."""
+
+
+def parameter_for(flag: declare.Flag[Any]) -> FlagParameter:
     shown = flag.name == "source"
     parameter = SwitchParameter(flag.about) if flag.is_switch else TextParameter(flag.about, flag.default, shown)
     parameter.__set_name__(luigi.Task, flag.name)

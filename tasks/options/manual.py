@@ -1,0 +1,47 @@
+"""`python -m tasks.options.manual` prints docs/flags.md."""
+
+import sys
+from collections.abc import Iterator
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+from tasks.messages import spelled
+from tasks.options.declare import Flag, Options
+
+INTRODUCTION = """# Flags
+
+Each flag is also a key in [a settings file or `luigi.cfg`](reference.md#where-a-flag-can-be-set), and a keyword of the
+[Python functions](reference.md#python). `make docs` writes this page from the declarations in `tasks/options/`."""
+ORDER = ("Every", "Scores", "Exam", "Comments")
+
+
+def groups() -> list[type[Options]]:
+    """Those with a docstring, which is their heading."""
+    modules = [
+        import_module(f"tasks.options.{found.name}") for found in iter_modules(sys.modules[__package__].__path__)
+    ]
+    kinds = (kind for module in modules for kind in vars(module).values() if isinstance(kind, type))
+    found = dict.fromkeys(kind for kind in kinds if issubclass(kind, Options) and kind is not Options and kind.__doc__)
+    return sorted(found, key=lambda kind: [not str(kind.__doc__).startswith(word) for word in ORDER])
+
+
+def _lines() -> Iterator[str]:
+    yield INTRODUCTION
+    for group in groups():
+        yield f"\n## {str(group.__doc__).splitlines()[0]}\n\n| Flag | Meaning | Choices | Default |\n|---|---|---|---|"
+        yield from map(_row, group.flags().values())
+
+
+def _row(flag: Flag[Any]) -> str:
+    choices = "a switch" if flag.is_switch else " ".join(f"`{choice}`" for choice in flag.choices)
+    about = flag.about.replace("|", r"\|").replace("<", "&lt;").replace("*", r"\*")
+    return f"| `{spelled(flag.name)}` | {about} | {choices} | {flag.default and f'`{flag.default}`'} |"
+
+
+def page() -> str:
+    return "\n".join(_lines()) + "\n"
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(page().encode())
