@@ -1,7 +1,7 @@
 """Parts that do not make one exam."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import combinations
 
 import numpy as np
@@ -10,6 +10,7 @@ from tasks.errors import BadInput
 from tasks.intake.parts.part import NAMES_SHOWN, Part, first_few, mostly_shared
 from tasks.intake.parts.students import Matching
 from tasks.intake.parts.subjects import Subjects, has_general_header, is_among
+from tasks.intake.sheets.vocabulary import kind_of
 from tasks.messages import Message, WayOut
 from tasks.stats.schemas import BLANK, Integers
 
@@ -18,6 +19,13 @@ PROOF_OF_A_COPY = 4
 """How many different marks must agree before that is no chance."""
 AS_OTHERS = WayOut("If the sheets share no student", {"combine": "stack"})
 BY_NAME = WayOut("If the sheets number the same students differently", {"match_by": "name"})
+
+
+def refuse_unfilled(parts: Iterable[Part]) -> None:
+    """Taken for a roster, a subject's sheet that has no marks yet would drop out of the total unnoticed."""
+    for part in (part for part in parts if part.is_roster):
+        if headers := [column.header for column in part.reading.columns if kind_of(column.header) == "points"]:
+            raise BadInput("{part} has no marks under {header}. Fill them in, or leave it out.", part=part.label, header=headers[0])
 
 
 def refuse_strangers(matching: Matching) -> None:

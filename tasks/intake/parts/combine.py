@@ -42,6 +42,7 @@ def combine(parts: Sequence[Part], wishes: Wishes) -> Exam:
     marked = [part for part in parts if not part.is_roster]
     if not marked:
         raise BadInput("none of {parts} has any marks.", parts=[part.label for part in parts])
+    checks.refuse_unfilled(parts)
     matching = match(parts, wishes.match_by, wishes.stack)
     checks.refuse_strangers(matching)
     subjects = asked_for(name_subjects(marked, matching, wishes.electives, wishes.stack), wishes.subjects)

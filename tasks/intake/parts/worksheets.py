@@ -17,7 +17,7 @@ def choices_of_worksheets(parts: Sequence[Part], wishes: Wishes, refusal: Messag
     """A sheet for everyone beside a sheet per class or subject can be read alone, or be left out."""
     marked = [part for part in parts if not part.is_roster]
     covering = [part for part in marked if all(_covers(part, other) for other in marked if other is not part)]
-    copies = [part for part in marked if part.label == refusal.facts.get("part")]
+    copies = [part for part in parts if part.label == refusal.facts.get("part")]
     choices = [[part] for part in covering if len(marked) > 1]
     for left_out in covering or copies:
         rest = [part for part in parts if part is not left_out]
