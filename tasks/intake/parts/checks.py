@@ -25,7 +25,9 @@ def refuse_unfilled(parts: Iterable[Part]) -> None:
     """Taken for a roster, a subject's sheet that has no marks yet would drop out of the total unnoticed."""
     for part in (part for part in parts if part.is_roster):
         if headers := [column.header for column in part.reading.columns if kind_of(column.header) == "points"]:
-            raise BadInput("{part} has no marks under {header}. Fill them in, or leave it out.", part=part.label, header=headers[0])
+            raise BadInput(
+                "{part} has no marks under {header}. Fill them in, or leave it out.", part=part.label, header=headers[0]
+            )
 
 
 def refuse_strangers(matching: Matching) -> None:

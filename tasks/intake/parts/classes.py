@@ -14,10 +14,10 @@ SHEET = "sheet"
 """In --group-by and --cohort-by, the name of the part."""
 
 
-def labels(column: str, levels: Sequence[str], sheet_is_real: bool, matching: Matching) -> list[str]:
+def labels(column: str, levels: Sequence[str], by_part: bool, matching: Matching) -> list[str]:
     """`column` is group or cohort, and `levels` what its flag names."""
     in_parts = _agreed(column, {part: part.cells(column) for part in matching.students}, matching)
-    if SHEET not in levels or sheet_is_real:
+    if SHEET not in levels or not by_part:
         return in_parts
     parts = [part for part in matching.students if not part.is_roster]
     named = _agreed(column, {part: [_class_of(part, parts, matching)] * len(part) for part in parts}, matching)

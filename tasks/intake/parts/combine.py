@@ -29,8 +29,8 @@ class Wishes:
     electives: Collection[str] = ()
     group_by: Sequence[str] = ()
     cohort_by: Sequence[str] = ()
-    has_sheet_column: bool = False
-    """Whether `sheet` is a real column, rather than the name of each part."""
+    by_part: bool = False
+    """Whether `sheet` in those two is the name of each part, rather than a real column."""
 
 
 class Exam(NamedTuple):
@@ -81,7 +81,7 @@ def _students(matching: Matching, wishes: Wishes) -> pa.Table:
     """Each cell from the first part that fills it."""
     asked = {"group": wishes.group_by, "cohort": wishes.cohort_by}
     columns = {"student_id": _ids(matching), "student_name": _first_filled(matching, "student_name")}
-    columns |= {name: classes.labels(name, by, wishes.has_sheet_column, matching) for name, by in asked.items() if by}
+    columns |= {name: classes.labels(name, by, wishes.by_part, matching) for name, by in asked.items() if by}
     others = (name for part in matching.students for name in part.marks.students.column_names)
     columns |= {name: _first_filled(matching, name) for name in dict.fromkeys(others) if name not in (*columns, "line")}
     return pa.table({name: pa.array(cells, pa.string()) for name, cells in columns.items()})

@@ -17,8 +17,7 @@ FOR_ONE_SHEET = {"skip_rows", "keep_rows", "header_row", "columns", "encoding", 
 
 
 def has_columns(part: OpenPart, *names: str) -> bool:
-    labels = {folded(title or f"column {number}") for number, title in enumerate(part.titles, 1)}
-    return all(folded(name) in labels for name in names)
+    return all(folded(name) in part.labels for name in names)
 
 
 def has_sheet_column(parts: Sequence[OpenPart]) -> bool:

@@ -9,6 +9,7 @@ from tasks.intake.parts.listing import Listing, stem
 from tasks.intake.sheets.columns.header import find_header
 from tasks.intake.sheets.files import SheetFile
 from tasks.intake.sheets.grid import Grid
+from tasks.intake.sheets.vocabulary import folded
 from tasks.messages import Place
 from tasks.options import PartOptions, SheetOptions
 from tasks.options.declare import names
@@ -37,6 +38,11 @@ class OpenPart:
             return list(find_header(self.grid.head, self.options).titles)
         except BadInput:
             return []
+
+    @cached_property
+    def labels(self) -> set[str]:
+        """What a flag may call its columns, folded."""
+        return {folded(title or f"column {number}") for number, title in enumerate(self.titles, 1)}
 
 
 def open_parts(listing: Listing, options: SheetOptions, part_options: PartOptions) -> list[OpenPart]:

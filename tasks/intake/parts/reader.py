@@ -60,8 +60,8 @@ class ExamReader:
         self.reading = replace(self.reading, warnings=self.reading.warnings + self._listing.left_out())
 
     def _batches(self, parts: list[OpenPart], map: BlockMap, progress: Progress) -> Iterator[Marks]:
-        first, levels = parts[0], (*self._options.group_by, self._options.cohort_by)
-        if len(parts) == 1 and (SHEET not in levels or has_sheet_column(parts)):
+        first = parts[0]
+        if len(parts) == 1 and not self._is_by_part(parts):
             reader = SheetReader(first.file.source, first.options, grid=first.grid)
             yield from reader.batches(map, progress)
             self.reading = reader.reading
@@ -94,6 +94,9 @@ class ExamReader:
     def _is_one_file(self) -> bool:
         return len(self._listing.sheets) == 1
 
+    def _is_by_part(self, parts: Sequence[OpenPart]) -> bool:
+        return SHEET in (*self._options.group_by, self._options.cohort_by) and not has_sheet_column(parts)
+
     def _wishes(self, parts: Sequence[OpenPart]) -> Wishes:
         return Wishes(
             stack=self._part_options.combine == "stack",
@@ -102,7 +105,7 @@ class ExamReader:
             electives=getattr(self._flags(ScoreOptions), "electives", ()),
             group_by=self._options.group_by,
             cohort_by=[*filter(None, [self._options.cohort_by])],
-            has_sheet_column=has_sheet_column(parts),
+            by_part=self._is_by_part(parts),
         )
 
     def _read(self, part: OpenPart, parts: Sequence[OpenPart], map: BlockMap) -> Part:

@@ -75,7 +75,8 @@ def _whole_characters(top: bytes) -> bytes:
 def delimiter_of(text: str) -> str:
     if declared := DECLARED_DELIMITER.match(text):
         return declared[1]
-    return max((mark for mark in DELIMITERS if mark in text), key=lambda mark: _fit(text, mark), default=",")
+    found = [mark for mark in DELIMITERS if mark in text] or [","]
+    return found[0] if len(found) == 1 else max(found, key=lambda mark: _fit(text, mark))
 
 
 def _fit(text: str, delimiter: str) -> int:
