@@ -51,6 +51,11 @@ def test_parquet(sheets):
     sheets.refused(frame.to_parquet()[:-20], "damaged")
 
 
+def test_a_pandas_index_comes_first_as_it_does_in_text(sheets):
+    frame = pandas.DataFrame({"math": [50, 40, 70]}, index=["Al", "Bo", "Cy"])
+    assert sheets.read(frame.to_parquet()).students == sheets.read(frame.to_csv()).students
+
+
 def test_a_column_per_student(sheets):
     rows = [["Spring test"], ["id", "007", "012"], ["name", "Al", "Bo"], [], ["math", 50, 40], ["art", 61.5]]
     for content in sheets.workbook(*rows), "".join(",".join(map(str, row)) + "\n" for row in rows):

@@ -26,7 +26,8 @@ class ParquetGrid(StreamedGrid):
         self._decimal = options.decimal or "."
         with _damage_named():
             self._file = pq.ParquetFile(pa.BufferReader(content))
-            self._names = [UNNAMED_INDEX.sub("", name) for name in self._file.schema_arrow.names]
+            self._order = _index_first(schema := self._file.schema_arrow)
+            self._names = [UNNAMED_INDEX.sub("", schema.field(at).name) for at in self._order]
         if len(self._names) > MAX_COLUMNS:
             raise BadInput(too_wide())
         if self._file.metadata.num_rows * len(self._names) > MAX_CELLS:
@@ -44,7 +45,7 @@ class ParquetGrid(StreamedGrid):
         with _damage_named():
             for batch in self._file.iter_batches(size or max(BLOCK_CELLS // max(len(self._names), 1), 1)):
                 lines = np.arange(line, line := line + len(batch))
-                columns = [self._texts(column) for column in batch.columns]
+                columns = [self._texts(column) for column in batch.select(self._order).columns]
                 if beyond := columns[body.width :]:
                     columns[body.width :] = [pc.binary_join_element_wise(*beyond, " ")]
                 if rows := Rows.padded(lines, columns, body.width).where(lines > body.after_line):
@@ -65,6 +66,12 @@ class ParquetGrid(StreamedGrid):
         if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
             texts = pc.replace_substring(texts, ".", self._decimal)
         return texts.fill_null("")
+
+
+def _index_first(schema: pa.Schema) -> list[int]:
+    """pandas stores its index last, where a CSV file has it first."""
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    return sorted(range(len(schema)), key=lambda at: schema.field(at).name not in index)
 
 
 @contextmanager

@@ -79,7 +79,7 @@ class Xlsx(StoredValues):
     def _skim(self, name: str) -> bool:
         """Refuses a worksheet that is too large to load, and says whether any cell needs a closer look."""
         height = width = filled = 0
-        needs_parsing = False
+        needs_parsing = "0" in self._codes  # The style of each cell that names none.
         styled = f"""s=["'](?:{"|".join(self._codes)})["']""".encode()
         signs = [*ODDITIES.values(), *[styled] * bool(self._codes)]
         for chunk in self._chunks(name):
