@@ -7,10 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import pyarrow as pa
 
 from tasks.engines import Block, Result
+from tasks.engines.key_ranges import KeyRanges
 from tasks.options import default_threads
 from tasks.stats.merge import Merge
-
-MIN_ROWS_TO_MERGE = 500_000
 
 
 class LocalEngine:
@@ -36,14 +35,11 @@ class LocalEngine:
                 pool.shutdown(cancel_futures=True)
 
     def aggregate(self, work: Callable[[Block], pa.Table], blocks: Sequence[Block], merge: Merge) -> Iterator[pa.Table]:
-        parts: list[pa.Table] = []
+        ranges = KeyRanges(merge)
         for done, part in enumerate(self.map(work, blocks), 1):
             self._progress(done, len(blocks))
-            parts.append(part)
-            # Waiting until the new rows outnumber the merged ones keeps the total work linear.
-            if sum(map(len, parts[1:])) > max(len(parts[0]), MIN_ROWS_TO_MERGE):
-                parts = [merge(pa.concat_tables(parts))]
-        yield merge.sort(merge(pa.concat_tables(parts)))
+            ranges.add(part)
+        yield from ranges.merged()
 
 
 def _submitted(

@@ -1,4 +1,5 @@
 import statistics
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -10,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tasks
-from tasks.engines import local
+from tasks.engines import key_ranges, local
 from tasks.options import PeriodOptions
 from tasks.stats import activity
+from tasks.stats.merge import Merge
 
 START = datetime(2019, 12, 20, tzinfo=UTC)
 MOMENTS = st.integers(0, 400 * 86_400_000).map(lambda ms: START + timedelta(milliseconds=ms))
@@ -64,11 +66,20 @@ def test_batch_size_and_row_order_change_nothing(comments, batch, random):
         table = pa.Table.from_pandas(frame(comments))
         table = table.set_column(1, "creation_date", table["creation_date"].cast(pa.timestamp("ms")))
         blocks = [table.slice(start, batch) for start in range(0, len(table), batch)]
-        (merged,) = local.LocalEngine(2).aggregate(lambda block: tally(block, PeriodOptions()), blocks, merge)
-        return merged.to_pylist()
+        merged = local.LocalEngine(2).aggregate(lambda block: tally(block, PeriodOptions()), blocks, merge)
+        return pa.concat_tables(merged).to_pylist()
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(local, "MIN_ROWS_TO_MERGE", 3)
+        patch.setattr(key_ranges, "ROWS_PER_RANGE", 3)
         for job in ((activity.tally_users, activity.BY_USER), (activity.tally_lengths, activity.BY_LENGTH)):
             shuffled = random.sample(comments, len(comments))
             assert aggregated(shuffled, batch, *job) == aggregated(comments, len(comments), *job)
+
+
+def test_users_stay_in_text_order_across_ranges(monkeypatch):
+    monkeypatch.setattr(key_ranges, "ROWS_PER_RANGE", 5)
+    users = [str(n * 37 % 120) for n in range(400)]
+    blocks = [pa.table({"user": users[start : start + 10], "count": [1] * 10}) for start in range(0, 400, 10)]
+    pieces = list(local.LocalEngine(1).aggregate(lambda block: block, blocks, Merge(("user",), sums=("count",))))
+    assert len(pieces) > 10
+    assert rows(pa.concat_tables(pieces).to_pandas()) == sorted(Counter(users).items())
