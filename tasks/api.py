@@ -10,10 +10,13 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tasks.errors import BadInput, SourceMissing
 from tasks.options import DumpOptions, Options, PartOptions, PeriodOptions, ScoreOptions, SheetOptions
+from tasks.options.declare import OneOf
+from tasks.options.dump import TABLES
 from tasks.storage import Location, locate
 
 if TYPE_CHECKING:
@@ -50,6 +53,25 @@ def read_comments(dump: str | os.PathLike[str], **flags: Any) -> pd.DataFrame:
     _refuse_unknown(flags, DumpOptions)
     with _parsed(dump, flags) as comments:
         return _frame(read_parquet(comments))
+
+
+def read_table(dump: str | os.PathLike[str], table: str, **flags: Any) -> pd.DataFrame:
+    """The rows of one table of a site's dump, such as `posts`, all in memory."""
+    from tasks.jobs.row_groups import read_parquet
+
+    _refuse_unknown(flags, DumpOptions)
+    table = OneOf(*TABLES)(table.lower())
+    with _parsed_table(dump, table, flags) as parsed:
+        return _frame(read_parquet(parsed))
+
+
+def tag_stats(dump: str | os.PathLike[str], **flags: Any) -> pd.DataFrame:
+    """The rows of tag_stats.csv: the comments on each tag's questions and on their answers."""
+    from tasks.jobs.tags import tag_figures
+
+    options = PeriodOptions.of(flags)
+    with _parsed(dump, flags) as comments, _parsed_table(dump, "posts", flags) as posts:
+        return tag_figures(comments, posts, options, Path(comments.parent.url), _no_progress).table
 
 
 def min_max_count(comments: Input, **flags: Any) -> pd.DataFrame:
@@ -116,20 +138,33 @@ def _length_tally(comments: Input, flags: dict[str, Any]) -> tuple[pa.Table, str
 
 @contextmanager
 def _parsed(comments: Input, flags: dict[str, Any]) -> Iterator[Location]:
-    from tasks.jobs.comments import parse_dump
     from tasks.tables import write_table
 
-    is_path = isinstance(comments, str | os.PathLike)
-    _refuse_unknown(flags, PeriodOptions, *[DumpOptions] * is_path)
+    if isinstance(comments, str | os.PathLike):
+        _refuse_unknown(flags, PeriodOptions, DumpOptions)
+        with _parsed_table(comments, "comments", flags, stacklevel=6) as location:
+            yield location
+        return
+    _refuse_unknown(flags, PeriodOptions)
     with tempfile.TemporaryDirectory() as scratch:
         with (location := locate(scratch) / "comments").create() as file:
-            if isinstance(comments, str | os.PathLike):
-                parsed = parse_dump(_existing(comments), DumpOptions.of(flags), _engine(), _no_progress, file, None)
-                if parsed.reading.rejected:
-                    warnings.warn(f"bad rows skipped: {parsed.reading.rejected:,}", InputWarning, stacklevel=4)
-            else:
-                write_table(file, _comment_table(comments), "parquet")
+            write_table(file, _comment_table(comments), "parquet")
         yield location
+
+
+@contextmanager
+def _parsed_table(
+    dump: str | os.PathLike[str], table: str, flags: dict[str, Any], stacklevel: int = 4
+) -> Iterator[Location]:
+    from tasks.jobs.dump_tables import DumpParser
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = locate(scratch)
+        parser = DumpParser(_existing(dump), DumpOptions.of(flags), _engine(), lambda name: (folder / name).create())
+        reading = parser.parse_comments() if table == "comments" else parser.parse([table])[table]
+        for warning in reading.warnings():
+            warnings.warn(str(warning), InputWarning, stacklevel=stacklevel)
+        yield folder / f"{table}.parquet"
 
 
 def _comment_table(comments: pd.DataFrame) -> pa.Table:

@@ -43,16 +43,3 @@ def period_table(
     table = statistic(read_parquet(tally), by)
     # The Hadoop jobs hold every measure as a float, the count too.
     return table.astype(dict.fromkeys(table.columns[1:], float)) if format == "hadoop" else table
-
-
-def parse_dump(source, options, engine, progress, comments, problems):  # type: ignore[no-untyped-def]
-    """For api.py, until it calls DumpParser."""
-    from contextlib import nullcontext
-    from io import BytesIO
-    from types import SimpleNamespace
-
-    from tasks.jobs.dump_tables import DumpParser
-
-    files = {"comments.parquet": comments, "problems.csv": problems or BytesIO()}
-    parser = DumpParser(source, options, engine, lambda name: nullcontext(files[name]), progress)
-    return SimpleNamespace(reading=parser.parse_comments())

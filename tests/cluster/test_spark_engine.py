@@ -6,7 +6,8 @@ import os
 import random
 import signal
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -23,7 +24,7 @@ from tasks.engines import spark
 from tasks.engines.local import LocalEngine
 from tasks.engines.spark import engine as spark_engine
 from tasks.errors import BadInput, StorageError, TallyflowError
-from tasks.jobs.comments import parse_dump
+from tasks.jobs.dump_tables import DumpParser
 from tasks.jobs.split import split_sheet
 from tasks.options import DumpOptions
 from tasks.stats.merge import Merge
@@ -152,9 +153,11 @@ def test_an_executor_that_sees_another_file_than_the_driver_refuses(engine, tmp_
 
 
 def parsed(engine, name, **options):
-    comments, problems = io.BytesIO(), io.BytesIO()
-    dump = parse_dump(locate(name), DumpOptions(**options), engine, lambda *_: None, comments, problems)
-    return dump, hash(comments.getvalue()), problems.getvalue()
+    files = defaultdict(io.BytesIO)
+    reading = DumpParser(
+        locate(name), DumpOptions(**options), engine, lambda name: nullcontext(files[name])
+    ).parse_comments()
+    return reading, hash(files["comments.parquet"].getvalue()), files["problems.csv"].getvalue()
 
 
 def split(engine, name):
@@ -199,7 +202,7 @@ def test_skipped_rows_are_the_same_on_both_engines(engine, tmp_path):
     (source := tmp_path / "Comments.xml").write_bytes(spoiled_dump())
     on_spark = parsed(engine, source, on_bad_row="skip", keep_text=True)
     assert on_spark == parsed(LocalEngine(), source, on_bad_row="skip", keep_text=True)
-    assert on_spark[0].reading.rejected == 2
+    assert on_spark[0].rejected == 2
 
 
 def test_a_workbook_and_a_7z_are_read_in_one_task(engine, said, tmp_path):

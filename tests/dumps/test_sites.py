@@ -12,6 +12,7 @@ from dumps.kit import document, dump, expected_rows, present, row, seven_zip
 from product import SAMPLES
 
 import tasks
+from tasks import api
 from tasks.intake.dumps import sevenzip
 from tasks.intake.dumps.reader import DumpReader
 from tasks.intake.dumps.sites import NoComments, sites_in
@@ -162,3 +163,13 @@ def test_no_comments_is_told_from_damage(product):
         with pytest.raises(tasks.BadInput) as refusal:
             tasks.read_comments(product.home / name.partition("/")[0], on_bad_row="skip")
         assert isinstance(refusal.value, NoComments) == (name in sound), name
+
+
+def test_the_python_functions():
+    posts = api.read_table(SITE, "Posts")
+    assert [list(found) for found in posts["tags"].dropna()] == [
+        post["tags"] for post in expected_rows(FILES["Posts.xml"]) if "tags" in post
+    ]
+    assert api.tag_stats(SITE).set_index("tag")["count"].to_dict() == {tag: len(c) for tag, c in by_tag().items()}
+    with pytest.raises(tasks.BadInput, match="Choose from"):
+        api.read_table(SITE, "answers")
