@@ -4,12 +4,12 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from tasks.commands import clean, graph, serve, status, verify
+from tasks.commands import clean, explain, graph, serve, status, verify
 from tasks.errors import TallyflowError
 from tasks.runtime import console
 from tasks.runtime.folder import storage_errors
 
-COMMANDS = {"status": status, "clean": clean, "graph": graph, "verify": verify, "serve": serve}
+COMMANDS = {"explain": explain, "status": status, "clean": clean, "graph": graph, "verify": verify, "serve": serve}
 INTERRUPTED = 130
 
 
