@@ -68,4 +68,4 @@ def _best(how_many: int, parts: Sequence[Term], numbers: Sequence[bool], needs_a
     if (firm != usable).any():
         firm_amount = rationals.best(how_many, amounts, list(firm))
         provisional = (firm.sum(axis=0) < counted) | (firm_amount.above != amount.above)
-    return Term(amount, marked.any(axis=0), (counted < how_many) & needs_all, provisional)
+    return Term(amount, np.asarray(marked.any(axis=0)), (counted < how_many) & needs_all, provisional)

@@ -25,6 +25,7 @@ class Merge:
         return merged.rename_columns({f"{name}_{kind}": name for name, kind in measures})
 
     def sort(self, table: pa.Table) -> pa.Table:
+        """Puts what was merged in order of key."""
         return table.sort_by([(key, "ascending") for key in self.keys])
 
 
@@ -42,4 +43,4 @@ class SortingMerge(Merge):
         return pa.table({name: table[name].take(firsts) for name in self.keys} | sums)
 
     def sort(self, table: pa.Table) -> pa.Table:
-        return self(table)
+        return table

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from tasks.stats.schemas import BLANK, Integers
 
-Column = npt.NDArray[Any] | pa.ChunkedArray
+Column: TypeAlias = npt.NDArray[Any] | pa.ChunkedArray
 """Integers or booleans, in shapes that broadcast together, or Arrow's strings."""
 Coder = Callable[[Any], Integers]
 FITS = 2**63

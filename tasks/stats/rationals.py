@@ -61,10 +61,10 @@ class Rationals:
         scale, below = POINT // common, self.below // common
         above = self._roomy(2 * (self.size * scale + below))
         rounded = (2 * scale * abs(above) + below) // (2 * below)
-        return np.where(above < 0, -rounded, rounded)
+        return np.asarray(np.where(above < 0, -rounded, rounded))
 
     def _roomy(self, size: int) -> npt.NDArray[Any]:
-        return self.above if size < FITS else self.above.astype(object)
+        return self.above if size < FITS else np.array(self.above, object)
 
 
 def best(how_many: int, choices: Sequence[Rationals], usable: Sequence[Booleans]) -> Rationals:

@@ -59,8 +59,8 @@ def standings(tally: pa.Table, reference: Reference, scheme: Scheme, options: Sc
             "subject_id": marks["subject_id"],
             "subject": pa.DictionaryArray.from_arrays(np.zeros(len(marks), np.int32), [subject.name]),
             "points": marks["points"],
-            "average": _same(norm and norm.mean, len(marks)),
-            "sigma": _same(norm and norm.sigma, len(marks)),
+            "average": _same(norm.mean if norm else None, len(marks)),
+            "sigma": _same(norm.sigma if norm else None, len(marks)),
             "score": pa.array(norm.scores(points) if norm else np.zeros(len(marks)), mask=unscored),
             "rank": pa.array(norm.marks.ranks(points) if norm else points, mask=unranked),
         }

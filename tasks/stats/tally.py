@@ -73,7 +73,7 @@ class Tally:
 
     def ranks(self, values: Integers) -> Integers:
         """For each value, one more than the count of higher ones here: 1, 2, 2, 4."""
-        up_to = np.concatenate([[0], self.counts.cumsum()])
+        up_to: Integers = np.concatenate([[0], self.counts.cumsum()])
         return 1 + self.count - up_to[np.searchsorted(self.values, values, "right")]
 
     def quantile(self, share: float) -> float:
