@@ -148,7 +148,7 @@ def test_a_name_whose_id_changed_is_pointed_out(series):
         ({"2.csv": JULY.replace("Ann", "Cat")}, ["id a is Ann in 1", "Cat in 2", "--match-by id"]),
         ({"2.csv": JULY + "a,Ann,55\n"}, ["two students have the id a in 2", "--id-column"]),
         ({"2.csv": "name,math\nCat,40\nCat,60\n"}, ["two students are called Cat in 2"]),
-        ({"2.csv": JULY + "z,Ann,55\n", "3.csv": "name,math\nAnn,40\nBen,60\n"}, ["Ann has no id in 3", "a or z"]),
+        ({"2.csv": JULY + "z,Ann,55\n", "3.csv": "name,math\nAnn,40\nBen,60\n"}, ["Ann has no id in 3", "a, z"]),
         ({"2.csv": "math,art\n40,55\n60,35\n"}, ["in 2 has no id or name", "--name-column"]),
         ({"2.csv": "序号,math\n1,40\n2,60\n"}, ["in 2 has no id or name"]),
         ({"1.tsv": MAY.replace(",", "\t")}, ["1.csv and 1.tsv", "Rename"]),

@@ -62,8 +62,11 @@ class ExamReader:
     def _batches(self, parts: list[OpenPart], map: BlockMap, progress: Progress) -> Iterator[Marks]:
         first = parts[0]
         if len(parts) == 1 and not self._is_by_part(parts):
-            reader = SheetReader(first.file.source, first.options, grid=first.grid)
-            yield from reader.batches(map, progress)
+            reader = SheetReader(first.file.source, first.options, self._may_lack_subjects, first.grid)
+            for marks in reader.batches(map, progress):
+                if not marks.points.size:
+                    raise BadInput("none of {parts} has any marks.", parts=[first.label])
+                yield marks
             self.reading = reader.reading
             return
         marks, self.reading = self._exam(parts, map, progress)
@@ -85,14 +88,20 @@ class ExamReader:
             choices = choices_of_worksheets(parts, wishes, refusal.message) if self._is_one_file else []
             message = with_ways_out(refusal.message, *choices) if choices else refusal.message
             raise BadInput(message if message.place.flag else message.at(file=str(self._listing.source))) from None
-        headers = [subject for part in parts for subject in part.reading.subjects]
-        refuse_unknown(filter(None, self._options.full_marks), {*reading.subjects, *headers}, "full_marks")
+        if not self._may_lack_subjects:
+            headers = [subject for part in parts for subject in part.reading.subjects]
+            refuse_unknown(filter(None, self._options.full_marks), {*reading.subjects, *headers}, "full_marks")
         note = Message("worksheets not read, having no students: {names}", names=[part.label for part in aside])
         return Exam(marks, replace(reading, notes=reading.notes + [note] * bool(aside)))
 
     @property
     def _is_one_file(self) -> bool:
         return len(self._listing.sheets) == 1
+
+    @property
+    def _may_lack_subjects(self) -> bool:
+        """Whether --full-marks may name a subject that only another exam of a series has."""
+        return any(self._options.full_marks) and self._flags(ScoreOptions).unknown_subjects == "skip"
 
     def _is_by_part(self, parts: Sequence[OpenPart]) -> bool:
         return SHEET in (*self._options.group_by, self._options.cohort_by) and not has_sheet_column(parts)
@@ -102,7 +111,7 @@ class ExamReader:
             stack=self._part_options.combine == "stack",
             match_by=self._part_options.match_by,
             subjects=self._options.subjects,
-            electives=getattr(self._flags(ScoreOptions), "electives", ()),
+            electives=self._flags(ScoreOptions).electives,
             group_by=self._options.group_by,
             cohort_by=[*filter(None, [self._options.cohort_by])],
             by_part=self._is_by_part(parts),
