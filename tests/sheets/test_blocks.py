@@ -120,7 +120,7 @@ def test_a_sheet_larger_than_its_sample(sheets, small_blocks):
     assert max(batch.points.size for batch in sheets.batches) == 500
     assert [notice.facts for notice in read.reading.warnings] == [
         {"value": "850"},
-        {"id": "s5", "lines": [7, 5002]},
+        {"id": "s5", "lines": [7]},
     ]
     sheets.refused(content.replace("s3000,52,0,", "s3000,52,0,77"), "line 3002, column Misc", "--subjects")
     sheets.refused(content.encode().replace(b"s3000", b"\xe9"), "line 3002", "--encoding")

@@ -66,6 +66,7 @@ MARKS = "Al,80,45\nBo,60,68\nCy,70,40\n"
         ("Name,Math,Art\nFull marks,100,50\n" + MARKS, {}, 4),
         ("Full marks,100,50\nName,Math,Art\n" + MARKS, {}, 4),
         ("Name,Math,Art\n" + MARKS + "Out of,100,50 pts\n", {}, 3),
+        ("Name,Math,Art\n,/100,(50)\n" + MARKS, {}, 4),
         ("Name,Math,Art\n" + MARKS, {"full_marks": "100,art=50"}, 3),
         ("Name,Math,Art\n" + MARKS, {"full_marks": {"Math": 100, "Art": 50}}, 3),
         ("Name,Math,Art\nFull marks,,50\n" + MARKS, {"full_marks": 100}, 4),
@@ -129,3 +130,23 @@ def test_the_limit_on_a_mark_is_as_worded(sheets, cell, points):
 def test_each_student_has_a_line(sheets):
     assert sheets.read('title\n\nname,math,notes\nAl,1,"a\nb"\n\nBo,2\n').column("line") == [4, 7]
     assert sheets.read("name,subject,score\nAl,math,1\nAl,art,2\nBo,art,3\n").column("line") == [2, 4]
+
+
+def test_the_sheets_own_year_class_and_number_are_carried(sheets):
+    [first, _] = sheets.read("学年,組,番号,氏名,数学\n1,A,07,青木,40\n2,B,12,井上,60\n").students
+    assert first == {"student_id": "07", "student_name": "青木", "year": "1", "class": "A", "number": "07", "line": 2}
+
+
+def test_only_a_part_may_be_a_roster(sheets):
+    content = "番号,氏名,組\n1,青木,A\n2,Max,B\n3,,\n合計,,\n"
+    read = sheets.read(content, is_part=True, full_marks="数学=50")
+    assert (read.subjects, read.names, read.points) == ([], ["青木", "Max"], [[], []])
+    sheets.refused(content, "no marks")
+
+
+def test_its_other_ids_and_the_parts_of_names_are_carried(sheets):
+    [first, _] = sheets.read(
+        "last name,first name,ID,email,math\nRoe,Al,007,a@x.org,40\nDoe,Bo,012,b@x.org,60\n"
+    ).students
+    own = {"own:last name": "Roe", "own:first name": "Al", "own:email": "a@x.org"}
+    assert first == {"student_id": "007", "student_name": "Roe Al", "line": 2, **own}

@@ -4,12 +4,12 @@ import pytest
 
 from tasks.errors import BadInput
 from tasks.intake.sheets.rows import student_filter
-from tasks.intake.sheets.rows.edge_rules import FIRST_ROW_RULES, LAST_ROW_RULES
+from tasks.intake.sheets.rows.edge_rules import FIRST_ROW_RULES, LAST_ROW_RULES, TAIL_RULES
 from tasks.intake.sheets.rows.evidence import Fate
 from tasks.intake.sheets.rows.label_rules import LABEL_RULES
 from tasks.intake.sheets.rules import first_to_fire
 
-RULES = LABEL_RULES | LAST_ROW_RULES | FIRST_ROW_RULES
+RULES = LABEL_RULES | LAST_ROW_RULES | FIRST_ROW_RULES | TAIL_RULES
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)

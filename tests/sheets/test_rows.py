@@ -60,7 +60,8 @@ def test_students_are_never_taken_for_footers(sheets, sheet, row):
         (NUMBERED, "Ziel,,55,60"),
         (NUMBERED, ",平均,60.3,71.7\n,度数,2,1"),
         (NAMED, "Max,100,100"),
-        (NAMED, "Date,55,60"),
+        (NAMED, "Date,45100,45107"),
+        (NAMED, "Ave,60,72"),
         (NAMED, "N,3,3"),
         (NAMED, "Keskiarvo,60.33,71.67"),
         (NAMED, "Yhteensä,181,215"),
@@ -80,6 +81,64 @@ MANY = "name,math,art\n" + "".join(
 @pytest.mark.parametrize(("row", "reason"), [("\nBest,52,71", "stands apart"), ("Girls,43.3,67.67", "fractions")])
 def test_an_unknown_footer_is_asked_about(sheets, row, reason):
     assert sheets.as_advised(MANY + row, reason).reading.students == 7
+
+
+@pytest.mark.parametrize(
+    ("content", "students"),
+    [
+        (MANY + "Average,39,68\n" + "".join(f"{band},1,2\n" for band in "ABCDEF"), 7),
+        (MANY.replace("Dora", "Keskiarvo,34.7,66.1\nDora") + "Hal,50,50\nIvy,60,61\nJo,70,71\n", 10),
+        ("id,math\n101,62\n102,71\n103,48\n104,55\nn=4,59\n", 4),
+        (NUMBERED + "4,,0,0\n", 3),
+    ],
+    ids=["a table below the average", "one class's average", "an odd id", "an empty seat"],
+)
+def test_a_row_that_may_be_no_student_is_warned_of_once(sheets, content, students):
+    [warning] = sheets.read(content).reading.warnings
+    keep, skip = (sheets.read(content, **way.flags).reading for way in warning.ways_out)
+    assert (keep.warnings, skip.warnings, skip.students) == ([], [], students)
+
+
+def test_footers_under_unknown_labels_follow_a_known_one(sheets):
+    read = sheets.read("id,exam\n1,8.5\n2,1.5\n3,5\n4,2\n5,8\n\nAVERAGE,5\nCOUNTIFS,3\nProportion fails,50\n")
+    assert (read.points, read.lines_set_aside, read.reading.warnings) == ([[8.5], [1.5], [5], [2], [8]], [8, 9, 10], [])
+
+
+def test_a_login_without_a_digit_is_a_student(sheets):
+    read = sheets.read("username,math\nal1,50\nbo22,61\ncy3,40\ndi4,75\ned,66\n")
+    assert (read.reading.students, read.reading.warnings) == (5, [])
+
+
+def test_full_marks_on_small_tasks_are_no_average(sheets):
+    rows = "".join(f"s{n},Al {n},5,{1 - (n == 3)},4\n" for n in range(9))
+    assert sheets.read("id,name,Task 1,Task 2,Task 3\n" + rows).reading.students == 9
+
+
+def test_answers_under_a_key_are_scored_only_on_request(sheets):
+    content = "氏名,問1,問2\n正答,2,4\n青木,2,4\n井上,4,4\n"
+    assert "--skip-rows" not in sheets.refused(content, "line 2", "正答", "not marked")
+    assert sheets.as_advised(content, "--subjects").names == ["青木", "井上"]
+
+
+def test_key_may_be_a_surname(sheets):
+    assert sheets.read("last name,first name,Q1,Q2\nKey,Al,2,4\nRoe,Bo,1,3\n").names == ["Key Al", "Roe Bo"]
+
+
+NOTED = "name,math,art,notes\nAl,62,85,late\nBo,71,40,\nCy,48,90,\nDi,5,6,\n"
+
+
+def test_a_cell_too_many_before_an_empty_column(sheets):
+    sheets.refused(NOTED.replace("71", "71,5"), "line 3", "cell too many", "--keep-rows 3")
+    assert sheets.read(NOTED.replace("71", "71,5"), keep_rows="3").points[1] == [71, 5]
+
+
+def test_a_cell_too_many_before_an_absence(sheets):
+    assert sheets.read(NAMED + "Di,71,5,\n").facts("extra_cell") == [{"line": 5}]
+
+
+def test_a_delimiter_after_every_row_moves_nothing(sheets):
+    header, rows = NOTED.replace("late", "3").split("\n", 1)
+    assert sheets.read(f"{header}\n" + rows.replace("\n", ",\n")).reading.warnings == []
 
 
 def test_blank_lines_between_all_students_set_none_apart(sheets):
@@ -142,20 +201,20 @@ def test_skip_rows_leaves_out_a_student_and_its_bad_cells(sheets):
 
 def test_a_repeated_id(sheets):
     read = sheets.read(NUMBERED + "2,田中,50,50\n")
-    assert (read.facts("repeated_id"), read.reading.ids) == ([{"line": 5, "id": "2", "lines": [3, 5]}], "key")
+    assert (read.facts("repeated_id"), read.reading.ids) == ([{"line": 5, "id": "2", "lines": [3]}], "key")
 
 
 def test_roll_numbers_start_again_in_each_class(sheets):
     content = "組,出席番号,国語\nA,1,50\nA,2,60\nB,1,70\nB,2,45\n"
     read = sheets.read(content)
     assert (read.reading.warnings, read.reading.ids) == ([], "counter")
-    assert sheets.read(content + "B,2,33\n").facts("repeated_id") == [{"line": 6, "id": "2", "lines": [5, 6]}]
+    assert sheets.read(content + "B,2,33\n").facts("repeated_id") == [{"line": 6, "id": "2", "lines": [5]}]
 
 
 def test_one_id_in_two_classes_is_a_slip(sheets):
     rows = "".join(f"{'AB'[n % 2]},s{n},{n * 7 % 31}\n" for n in range(30))
     assert sheets.read(f"class,id,math\n{rows}A,s1,5\n").facts("repeated_id") == [
-        {"line": 32, "id": "s1", "lines": [3, 32]}
+        {"line": 32, "id": "s1", "lines": [3]}
     ]
 
 

@@ -29,7 +29,7 @@ Remedy = Addition | WayOut | Message
 class Problem(NamedTuple):
     cause: Message
     """With its place."""
-    remedies: tuple[Remedy, ...]
+    remedies: Sequence[Remedy]
 
 
 class Findings:

@@ -22,9 +22,8 @@ BAD = BLANK + 1
 UNSAVED = "#UNSAVED!"
 """Stands for a formula with no saved value."""
 ERROR = r"#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!|UNSAVED!)|Err:\d+"
-NUMBER = re.compile(
-    r"([+-]?(?:[0-9][0-9.,]*|[.,][0-9]+)(?:e[+-][0-9]{1,2})?) ?(?:(%|(?<= )/ [0-9.]+)|点|分|pts?|points?|marks?)?"
-)
+UNITS = r"点|分|점|pts?\.?|points?|marks?|pkt\.?|punkte?|puntos?|pontos?|балл(?:а|ов)?"
+NUMBER = re.compile(rf"([+-]?(?:[0-9][0-9.,]*|[.,][0-9]+)(?:e[+-][0-9]{{1,2}})?) ?(?:(%|(?<= )/ [0-9.]+)|{UNITS})?")
 INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 BRACKETS = ("()", "[]", "{}", "<>", "【】", "〔〕", "〈〉")
 MILLIONTH = Decimal(1) / POINT

@@ -12,7 +12,7 @@ from tasks.intake.sheets.grid import Grid
 from tasks.intake.sheets.marks import BAD
 from tasks.intake.sheets.refusal import Refusal
 from tasks.intake.sheets.rows.bad_cells import report_bad_cells
-from tasks.intake.sheets.rows.checks import check_groups
+from tasks.intake.sheets.rows.checks import OverlongRows, check_groups
 from tasks.intake.sheets.rows.full_marks import StatedScales
 from tasks.intake.sheets.rows.long import LongSheet
 from tasks.intake.sheets.rows.outliers import check_spreads
@@ -83,16 +83,17 @@ class SheetReader:
     def _students(self, blocks: Iterable[ParsedRows], plan: Plan, scales: StatedScales) -> Iterator[ParsedRows]:
         """The students' rows. After a bad cell it reads on, only to report the others with it."""
         findings, has_students = self._findings, False
-        rows = StudentFilter(plan, self._options, findings, scales)
+        rows, overlong = StudentFilter(plan, self._options, findings, scales), OverlongRows(self._options.keep_rows)
         for block in blocks:
             students = block.where(rows.students(block))
-            for cells in students.bad:
-                report_bad_cells(cells, plan, findings)
+            report_bad_cells(students, plan, findings)
+            overlong.see(students)
             if len(students) and not findings.has_problems:
                 check_groups(students, plan, findings)
                 has_students = has_students or not plan.marks or students.points.max() > BAD
                 yield students
         rows.finish()
+        overlong.report(findings)
         findings.refuse_if_any()
         if not has_students:
             raise Refusal("it has no student with a mark.")

@@ -7,27 +7,33 @@ from tasks.intake.sheets.columns.plan import Plan
 from tasks.intake.sheets.findings import Addition, Findings, Problem, Remedy, clipped
 from tasks.intake.sheets.marks import BAD, UNSAVED, Notation, is_error, looks_numeric, provisional_sign
 from tasks.intake.sheets.refusal import SCREENFUL
-from tasks.intake.sheets.rows.parsing import BadCells
+from tasks.intake.sheets.rows.parsing import ParsedRows
 from tasks.messages import Message, WayOut
-from tasks.stats.schemas import MAX_POINTS
-
-QUOTE_THE_CELL = Message("Quote a cell that holds the delimiter, or give every column a header.")
+from tasks.stats.schemas import ABSENT, MAX_POINTS
 
 
-def report_bad_cells(cells: BadCells, plan: Plan, findings: Findings) -> None:
-    field = plan.fields[cells.column] if cells.column < len(plan.fields) else None
-    problems = []
-    for line, text in zip(cells.lines[:SCREENFUL].tolist(), cells.texts[:SCREENFUL].to_pylist(), strict=True):
-        cause, remedies = _explained(text, field, plan)
-        problems.append(Problem(cause.at(line=line, column=field.label if field else ""), remedies))
-    findings.report(*problems, of=len(cells.lines))
+def report_bad_cells(block: ParsedRows, plan: Plan, findings: Findings) -> None:
+    for cells in block.bad:
+        field = plan.fields[cells.column] if cells.column < len(plan.fields) else None
+        problems = []
+        for line, text in zip(cells.lines[:SCREENFUL].tolist(), cells.texts[:SCREENFUL].to_pylist(), strict=True):
+            cause, remedies = _explained(text, field, plan)
+            if _holds_only_text(block, line):
+                remedies = (Addition(Message("For a row that is no student's"), "skip_rows", line), *remedies)
+            problems.append(Problem(cause.at(line=line, column=field.label if field else ""), remedies))
+        findings.report(*problems, of=len(cells.lines))
+
+
+def _holds_only_text(block: ParsedRows, line: int) -> bool:
+    """As the heading of a second table does."""
+    return bool(block.points[block.lines == line].max(initial=ABSENT) == BAD)
 
 
 def _explained(text: str, field: Field | None, plan: Plan) -> Problem:
     cell = clipped(text)
     if not field:
         cause = Message("it has more cells than the header: {cell!r} is left over", kind="extra_cell", cell=cell)
-        return Problem(cause, (QUOTE_THE_CELL,))
+        return Problem(cause, (Message("Quote a cell that holds the delimiter, or give every column a header."),))
     if field in plan.watched:
         cause = Message("{cell!r} is a number in a column that began blank", kind="late_number", cell=cell)
         others = [mark.flag_name for mark in plan.marks]

@@ -1,11 +1,15 @@
-"""What a teacher would want to look at again in a row, though it can be read."""
+"""What a teacher would want to look at again in a row, though each of its cells can be read."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
+from tasks.intake.sheets.columns.fields import MOST
 from tasks.intake.sheets.columns.plan import Plan
-from tasks.intake.sheets.findings import WARNINGS_PER_KIND, Findings
+from tasks.intake.sheets.findings import WARNINGS_PER_KIND, Addition, Findings, Problem
 from tasks.intake.sheets.grid import is_filled
 from tasks.intake.sheets.marks import BAD, as_text
+from tasks.intake.sheets.refusal import SCREENFUL
 from tasks.intake.sheets.rows.parsing import ParsedRows
 from tasks.messages import Message, Place
 from tasks.stats.schemas import POINT
@@ -42,3 +46,33 @@ def check_groups(block: ParsedRows, plan: Plan, findings: Findings) -> None:
         findings.warn(
             *(blank.at(line=line, column=group[0].label) for line in lines[:WARNINGS_PER_KIND]), of=len(lines)
         )
+
+
+class OverlongRows:
+    """A comma typed into a mark moves the rest of its row. Where the last cell was empty, only the count shows it."""
+
+    def __init__(self, kept: Sequence[int]) -> None:
+        self._kept = kept
+        self._students = self._overlong = self._spilling = 0
+        self._first_overlong: list[int] = []
+        self._first_spilling: list[int] = []
+
+    def see(self, block: ParsedRows) -> None:
+        self._students += len(block)
+        if block.overlong.any():
+            unexplained = ~np.isin(block.lines, self._kept)
+            overlong, spilling = block.lines[block.overlong & unexplained], block.lines[block.spilling & unexplained]
+            self._overlong, self._spilling = self._overlong + len(overlong), self._spilling + len(spilling)
+            self._first_overlong = [*self._first_overlong, *overlong[:SCREENFUL].tolist()][:SCREENFUL]
+            self._first_spilling = [*self._first_spilling, *spilling[:SCREENFUL].tolist()][:SCREENFUL]
+
+    def report(self, findings: Findings) -> None:
+        """Some programs end every line with a delimiter, and that moves nothing."""
+        if self._overlong >= MOST * self._students:
+            return
+        moved = Message("it has a cell too many, which pushes a number out of the marks", kind="extra_cell")
+        advice, keep = Message("Quote a cell that holds the delimiter."), Message("If the row is right")
+        spilling = (Problem(moved.at(line=n), (advice, Addition(keep, "keep_rows", n))) for n in self._first_spilling)
+        findings.report(*spilling, of=self._spilling)
+        check = Message("it has a cell too many, so check that its marks are in their columns", kind="extra_cell")
+        findings.warn(*(check.at(line=line) for line in self._first_overlong), of=self._overlong)

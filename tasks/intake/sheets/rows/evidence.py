@@ -1,12 +1,15 @@
 """What the rules about rows have to go by: the row itself, and the students above it."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from tasks.intake.sheets.columns.fields import MOST, Field
 from tasks.intake.sheets.columns.plan import Plan
 from tasks.intake.sheets.grid import Row
 from tasks.intake.sheets.marks import BAD
@@ -16,6 +19,9 @@ from tasks.options.sheet import SheetOptions
 from tasks.stats.schemas import BLANK, Integers
 
 LONGEST_FOOTER = 5
+ROWS_KEPT = 20
+"""Enough for a small table below the students."""
+USUAL_PATTERN = 0.25
 SUMMARY_WORDS = ("summary", "full_marks", "weights")
 """The vocabulary's lists of labels for a row that is about the students."""
 
@@ -42,6 +48,8 @@ class Student(NamedTuple):
     label: str
     is_identified: bool
     """By both an id and a name, or by a numbered id, which no footer has."""
+    has_odd_id: bool
+    """One that is unlike the others, and no name."""
     points: Integers
     gaps_above: int
     """The lines above it that hold no row of the table, such as blank ones."""
@@ -72,8 +80,8 @@ class StudentsAbove:
         """`points` are those of all the new students, `first` and `last_few` among them."""
         self.first_of_run = self.first_of_run or first
         known = self.last_few + last_few
-        self.last_few = known[-LONGEST_FOOTER:]
-        self._start_of_run = self._run_with(known[:-LONGEST_FOOTER])
+        self.last_few = known[-ROWS_KEPT:]
+        self._start_of_run = self._run_with(known[:-ROWS_KEPT])
         if len(points) > len(last_few):
             self._start_of_run += Figures.of(points[: -len(last_few)])
 
@@ -81,6 +89,15 @@ class StudentsAbove:
         self._last_run = self._run_with(self.last_few)
         self.earlier_runs += self._last_run
         self._start_of_run, self.first_of_run, self.last_few = self._nobody, None, []
+
+    def tail(self) -> "Tail | None":
+        """None where it is too long to have been kept."""
+        if not self.last_few:
+            return None
+        rows = [row for row in self.last_few if row.gaps_above == self.last_few[-1].gaps_above]
+        above = self.earlier_runs + self.run_before(rows[0].line)
+        is_whole_run = len(rows) == self.in_run
+        return Tail(rows, above, is_whole_run) if above.students and len(rows) < ROWS_KEPT else None
 
     def run_before(self, line: int) -> Figures:
         return self._run_with([student for student in self.last_few if student.line < line])
@@ -98,6 +115,20 @@ class StudentsAbove:
 
 def is_summary_word(cell: str) -> bool:
     return any(labels_row(cell, words) for words in SUMMARY_WORDS)
+
+
+def pattern_of(id: str) -> str:
+    """S1024 and T7 are both a0."""
+    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "0", id))
+
+
+@lru_cache(1)
+def id_patterns(ids: Field | None) -> set[str]:
+    """The usual patterns of ids that are numbers in series. Logins such as jdoe2 are not, and have none."""
+    numbered = [id for id in ids.values if re.search(r"\d", id)] if ids else []
+    series = Counter(re.sub(r"\d+", "0", id) for id in numbered)
+    usual = {name: count for name, count in series.items() if count > max(USUAL_PATTERN * len(numbered), 1)}
+    return set(map(pattern_of, usual)) if sum(usual.values()) > MOST * len(numbered) else set()
 
 
 @dataclass(frozen=True)
@@ -152,6 +183,13 @@ class Suspect:
         return self.plan.identity.has_numbered_ids and self.labels == [id] and not any(map(str.isdigit, id))
 
     @property
+    def lacks_its_name(self) -> bool:
+        """Where most rows have both an id and a name. A long sheet may give the name on a student's first row alone."""
+        id, names = self.plan.identity.id, self.plan.identity.names
+        is_usual = bool(id and names) and names[0].fill > MOST and not self.plan.subject_key
+        return is_usual and not any(self.row.cell(field.index) for field in names)
+
+    @property
     def has_mixed_labels(self) -> bool:
         return 0 < len(self.summary_words) < len(self.labels)
 
@@ -181,7 +219,7 @@ class Suspect:
 
 @dataclass(frozen=True)
 class EdgeRow:
-    """One of the last rows of a run, or the sheet's first, which has passed for a student."""
+    """A row that has passed for a student, in a place where summaries stand."""
 
     student: Student
     above: StudentsAbove
@@ -190,3 +228,20 @@ class EdgeRow:
     @cached_property
     def run_above(self) -> Figures:
         return self.above.run_before(self.student.line)
+
+    @property
+    def has_marks(self) -> bool:
+        return bool((self.student.points > BAD).any())
+
+    @property
+    def has_a_label_alone(self) -> bool:
+        return bool(self.student.label) and not self.student.is_identified
+
+
+@dataclass(frozen=True)
+class Tail:
+    """The rows at the end of the sheet that a summary or a blank line parts from the students above."""
+
+    rows: list[Student]
+    above: Figures
+    follows_summary: bool

@@ -1,15 +1,14 @@
 """The counts, sums and extremes of some students' marks: what a footer would state about them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-import numpy.typing as npt
 
+from tasks.intake.sheets.columns.fields import Floats
 from tasks.intake.sheets.marks import BAD
 from tasks.stats.schemas import MAX_POINTS, POINT, Integers
-
-Floats = npt.NDArray[np.float64]
 
 BEYOND = MAX_POINTS * POINT
 TENTH, HUNDREDTH = POINT // 10, POINT // 100
@@ -49,10 +48,21 @@ class Figures:
             np.minimum(self.least, other.least),
         )
 
+    @cached_property
+    def averages(self) -> Floats:
+        return self.sums / np.maximum(self.counts, 1)
+
+    @cached_property
+    def sigmas(self) -> Floats:
+        return np.sqrt(np.maximum(self.squares / np.maximum(self.counts, 1) - self.averages**2, 0))
+
     def has_extremes(self, row: Integers, greatest: bool) -> bool:
         """Whether the row holds the greatest, or else the least, mark of each subject that it fills."""
         stated, extremes = row > BAD, self.greatest if greatest else self.least
         return self.students > 1 and bool(stated.any() and (row == extremes)[stated].all())
+
+    def is_close_to_averages(self, row: Integers, within: float = POINT) -> bool:
+        return bool((abs(row - self.averages) <= within)[row > BAD].all())
 
     def is_summed_up_by(self, row: Integers) -> bool:
         """Whether the row holds the counts, sums, averages or sigmas, and is unlikely to by chance."""
@@ -66,13 +76,13 @@ class Figures:
             return several and enough
         if (abs(marks - sums) < TENTH / 2).all():
             return several and enough and bool((marks > 0).all())
-        scatter = np.maximum(self.squares[stated] - sums**2 / counts, 0)
+        sigmas = self.sigmas[stated]
         if not (marks % POINT).any():
-            is_telling = (np.sqrt(scatter / counts) > WIDE_SIGMA).sum() > 2 and self.students > FEW_FOR_WHOLE_AVERAGES
-            return is_telling and bool((abs(marks - sums / counts) <= POINT / 2).all())
-        if several and enough and any(_rounds_to(np.sqrt(scatter / n), marks) for n in (counts, counts - 1)):
+            is_telling = (sigmas > WIDE_SIGMA).sum() > 2 and self.students > FEW_FOR_WHOLE_AVERAGES
+            return bool(is_telling) and self.is_close_to_averages(row, POINT / 2)
+        if several and enough and (_rounds_to(sigmas, marks) or _rounds_to(sigmas * (1 - 1 / counts) ** -0.5, marks)):
             return True
-        return (several or bool(enough and sums[0] % POINT == 0)) and _rounds_to(sums / counts, marks)
+        return (several or bool(enough and sums[0] % POINT == 0)) and _rounds_to(self.averages[stated], marks)
 
 
 def _rounds_to(figures: Floats, marks: Integers) -> bool:

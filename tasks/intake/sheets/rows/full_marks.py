@@ -1,5 +1,6 @@
 """Each subject's full marks and weight, from the flags, the header and the rows that state them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from tasks.options.sheet import EVERY_SUBJECT, SheetOptions
 from tasks.stats.schemas import POINT
 
 PERCENT = 100
+OUT_OF = re.compile(r"[/(] ?([^)]+)\)?")
 
 
 class StatedScales:
@@ -29,7 +31,9 @@ class StatedScales:
     def see(self, row: Row) -> None:
         if row.line < self._plan.header.line and not all(row.cell(field.index) for field in self._plan.marks):
             return  # A fact in the title, which does not line up with the columns.
-        if any(labels_row(cell, "full_marks") for cell in row.cells):
+        if out_of := self._without_out_of_signs(row):
+            row = out_of
+        if out_of or any(labels_row(cell, "full_marks") for cell in row.cells):
             for subject, full in self._numbers(row, ""):
                 if full and (first := self._full_marks.setdefault(subject, full)) != full:
                     self._findings.warn(_disagreement(Place(line=row.line, column=subject), full, first))
@@ -38,6 +42,13 @@ class StatedScales:
             weights = percents or dict(self._numbers(row, ""))
             whole = PERCENT * POINT if percents or sum(weights.values()) == PERCENT * POINT else POINT
             self.weights = {subject: weight / whole for subject, weight in weights.items()} | self.weights
+
+    @staticmethod
+    def _without_out_of_signs(row: Row) -> Row | None:
+        """For a row of nothing but cells such as /50 or (50), which needs no label."""
+        found = [OUT_OF.fullmatch(folded(cell)) for cell in row.cells]
+        is_all = all(match or not cell for match, cell in zip(found, row.cells, strict=True))
+        return Row(row.line, [match[1] if match else "" for match in found]) if is_all else None
 
     def _numbers(self, row: Row, scale: str) -> Iterator[tuple[str, int]]:
         key = self._plan.subject_key

@@ -1,13 +1,10 @@
 """What a row is, by its labels. The first rule of LABEL_RULES that fires decides; with none, it is a student."""
 
-import re
-from functools import lru_cache
-
 import numpy as np
 
-from tasks.intake.sheets.columns.fields import Field
+from tasks.intake.sheets.columns.fields import Floats
 from tasks.intake.sheets.marks import is_error
-from tasks.intake.sheets.rows.evidence import Fate, Suspect, is_summary_word
+from tasks.intake.sheets.rows.evidence import Fate, Suspect, id_patterns, is_summary_word
 from tasks.intake.sheets.rules import Rule, rule
 from tasks.intake.sheets.vocabulary import labels_row
 from tasks.stats.schemas import BLANK, POINT
@@ -82,7 +79,7 @@ def unlabelled_remark(it: Suspect) -> bool:
 @rule("has a summary's label outside the id and name", "Class,Name,Math / A,Al,62 / A,Bo,71 / Average,,66.5")
 def summary_elsewhere(it: Suspect) -> bool:
     if it.labels:
-        return False
+        return it.has_word_for_id and not it.summary_words and is_summary_word(it.row.cell(0))
     return any(map(is_summary_word, [*it.row.cells[: it.plan.marks[0].index], next(filter(None, it.row.cells))]))
 
 
@@ -141,9 +138,21 @@ def extremes(it: Suspect, *, least_subjects: int = 2) -> bool:
 def namesake(it: Suspect, *, full_marks_step: int = 5) -> bool:
     if not it.is_called_extreme or it.holds_its_extremes or it.above.end_in_summary:
         return False
-    highest = np.array([field.highest * POINT for field in it.plan.marks])
     is_round = it.marks > 0 and not (it.points % (full_marks_step * POINT)).any()
-    return not (it.is_labelled("greatest") and is_round and (it.points >= highest).all())
+    return not (it.is_labelled("greatest") and is_round and (it.points >= _highest(it)).all())
+
+
+def _highest(it: Suspect) -> Floats:
+    return np.array([field.highest * POINT for field in it.plan.marks])
+
+
+@rule("has a name that is also a summary's label", NAMED + "Ave,66,91")
+def name_like_a_summary(it: Suspect, *, times: float = 1.5) -> bool:
+    """Its marks are a student's: not far above the best, as a sum would be, nor all close to the averages."""
+    if not it.has_only_that_name or it.is_called_extreme or not it.above.count or _is_borne_out(it):
+        return False
+    is_average = any(group.is_close_to_averages(it.points) for group in it.above.groups())
+    return not is_average and bool((it.points <= times * _highest(it)).all())
 
 
 @rule("may be a student, or a summary", NAMED + "Max,100,100")
@@ -172,6 +181,11 @@ def remark(it: Suspect) -> bool:
     return it.has_word_for_id and bool(it.plan.identity.names) and not it.marks and not it.labels[0].isalpha()
 
 
+@rule("has an id, but no name and no marks", NUMBERED + "4,,,")
+def vacant_number(it: Suspect) -> bool:
+    return it.lacks_its_name and bool((it.points == BLANK).all())
+
+
 @rule("has a word for an id, and sums up the rows above", NUMBERED + "Keskiarvo,,60.3,71.7")
 def summary_in_other_words(it: Suspect) -> bool:
     return _stands_out(it) and it.sums_up
@@ -192,16 +206,15 @@ def word_among_numbers(it: Suspect) -> bool:
     return _stands_out(it)
 
 
+@rule("has an id, but no name and nothing but zeros", NUMBERED + "4,,0,0")
+def nameless_zeros(it: Suspect) -> bool:
+    return it.lacks_its_name and it.points.max() == 0
+
+
 def _stands_out(it: Suspect) -> bool:
     """Among logins such as jdoe2, one without a digit is nothing odd."""
     identity = it.plan.identity
-    return it.has_word_for_id and bool(identity.names or (identity.id and _follow_a_pattern(identity.id)))
-
-
-@lru_cache(1)
-def _follow_a_pattern(ids: Field, least_per_pattern: int = 4) -> bool:
-    patterns = [re.sub(r"\d+", "0", id) for id in ids.values if re.search(r"\d", id)]
-    return len(set(patterns)) <= max(len(patterns) // least_per_pattern, 1)
+    return it.has_word_for_id and bool(identity.names or id_patterns(identity.id))
 
 
 LABEL_RULES: dict[Rule[[Suspect], bool], Fate] = {
@@ -228,11 +241,14 @@ LABEL_RULES: dict[Rule[[Suspect], bool], Fate] = {
     survey_footer: Fate.FOOTER,
     extremes: Fate.FOOTER,
     namesake: Fate.STUDENT,
+    name_like_a_summary: Fate.WARNED_OF,
     student_or_summary: Fate.ASKED_ABOUT,
     summary: Fate.SUMMARY,
     remark: Fate.REMARK,
+    vacant_number: Fate.REMARK,
     summary_in_other_words: Fate.SUMMARY,
     footer_in_other_words: Fate.FOOTER,
     word_and_no_name: Fate.ASKED_ABOUT,
     word_among_numbers: Fate.WARNED_OF,
+    nameless_zeros: Fate.WARNED_OF,
 }

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from tasks.intake.sheets.findings import Findings, clipped
+from tasks.intake.sheets.findings import Findings
 from tasks.intake.sheets.marks import BAD, as_text
+from tasks.intake.sheets.refusal import listed
 from tasks.messages import Message, Place
 from tasks.stats.schemas import POINT, Integers
 
@@ -67,11 +68,11 @@ class Spread:
 
 def check_spreads(spreads: dict[str, Spread], full_marks: dict[str, int], findings: Findings, column: str = "") -> None:
     """`column` is the one that holds all the marks of a long sheet."""
+    if empty := [subject for subject, spread in spreads.items() if not spread.count]:
+        findings.warn(Message("nobody has a mark in {subjects}", kind="nobody_sat", subjects=listed(empty)))
     warnings = []
     for subject, spread in spreads.items():
-        name, full = clipped(subject), full_marks.get(subject)
-        if not spread.count:
-            findings.warn(Message("nobody has a mark in {subject}", kind="nobody_sat", subject=name))
+        full = full_marks.get(subject)
         for points, line in spread.far_below() + ([] if full else spread.far_above()):
             far = Message("{value} is far from the other marks", kind="outlier", value=as_text(points))
             warnings.append(far.at(line=line, column=column or subject))

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tasks.intake.sheets.columns.fields import MOST, Field
 from tasks.intake.sheets.columns.plan import Plan
 from tasks.intake.sheets.grid import Mask, Row, Rows, as_mask, is_filled, matches, rare_matches, trimmed
 from tasks.intake.sheets.marks import BAD, ERROR
@@ -15,6 +16,8 @@ from tasks.intake.sheets.rows.evidence import SUMMARY_WORDS
 from tasks.intake.sheets.rows.repeated_ids import Hashes, hashed
 from tasks.intake.sheets.vocabulary import row_pattern
 from tasks.stats.schemas import Integers
+
+OWN = "own:"
 
 
 class BadCells(NamedTuple):
@@ -31,7 +34,8 @@ class ParsedRows:
     people: pa.Table
     """Trimmed text: id and name, then what the sheet has of group, cohort, year, class, number and subject.
 
-    The columns that tell apart students with one roll number are division0, division1 and so on.
+    The columns that tell apart students with one roll number are division0, division1 and so on. The
+    sheet's other ids, names and groups follow, each as OWN and its label.
     """
     hashes: Hashes
     points: Integers
@@ -39,6 +43,10 @@ class ParsedRows:
     """The sheet's own totals."""
     provisional: Mask
     """Like `points`, but with no columns unless --provisional is given."""
+    overlong: Mask
+    """The rows with more cells than the header, if only empty ones."""
+    spilling: Mask
+    """Those of them with a number to the right of the marks, in a column that has few."""
     suspects: dict[int, Row]
     """By their index, the rows that may be no student's."""
     bad: list[BadCells]
@@ -56,10 +64,8 @@ class ParsedRows:
             return self
         kept = [np.isin(cells.lines, self.lines[wanted]) for cells in self.bad]
         bad = [BadCells(c.column, c.lines[keep], c.texts.filter(keep)) for c, keep in zip(self.bad, kept, strict=True)]
-        lines, hashes, points = self.lines[wanted], self.hashes[wanted], self.points[wanted]
-        return ParsedRows(
-            lines, self.people.filter(wanted), hashes, points, self.stated[wanted], self.provisional[wanted], {}, bad
-        )
+        arrays = {name: array[wanted] for name, array in vars(self).items() if isinstance(array, np.ndarray)}
+        return ParsedRows(people=self.people.filter(wanted), suspects={}, bad=bad, **arrays)
 
 
 def parse_rows(plan: Plan, rows: Rows) -> ParsedRows:
@@ -79,6 +85,8 @@ def parse_rows(plan: Plan, rows: Rows) -> ParsedRows:
         points,
         _matrix(stated, len(rows)),
         _matrix(provisional, len(rows)).astype(bool),
+        rows.overlong,
+        _spilling(plan, rows),
         dict(zip(np.flatnonzero(odd).tolist(), rows.where(odd).as_list(), strict=True)) if odd.any() else {},
         _bad_cells(plan, rows, people, points),
     )
@@ -102,9 +110,19 @@ def _people(plan: Plan, rows: Rows, labels: dict[int, pa.Array]) -> pa.Table:
     single |= {"subject": plan.subject_key} if plan.subject_key else {}
     wanted = {"id": [identity.id] if identity.id else [], "name": identity.names, **identity.asked}
     wanted |= {name: [field] for name, field in single.items()}
+    wanted |= {OWN + field.flag_name: [field] for field in _other_identity_columns(plan)}
     others = {field.index for fields in wanted.values() for field in fields} - labels.keys()
     cells = labels | {index: trimmed(rows.columns[index]) for index in others}
     return pa.table({name: _joined([cells[f.index] for f in fields], len(rows)) for name, fields in wanted.items()})
+
+
+def _other_identity_columns(plan: Plan) -> list[Field]:
+    """The ids, names and groups that would otherwise be dropped, or joined to another."""
+    identity = plan.identity
+    alone = [fields[0] for fields in (identity.names, *identity.asked.values()) if len(fields) == 1]
+    kept = (identity.id, *alone, *identity.carried.values())
+    columns = zip(plan.fields, plan.columns, strict=True)
+    return [field for field, column in columns if column.role in ("id", "name", "group") and field not in kept]
 
 
 def _joined(columns: list[pa.Array], height: int) -> pa.Array:
@@ -117,9 +135,13 @@ def _suspects(plan: Plan, rows: Rows, labels: dict[int, pa.Array], points: Integ
     """Errs on the side of too many, each of which then gets a closer look."""
     first = labels[0] if 0 in labels else trimmed(rows.columns[0])
     odd = as_mask(pc.starts_with(first, "#")).copy()
-    unmarked = points.max(axis=1, initial=BAD) == BAD
-    if unmarked.any():
-        odd[unmarked] |= matches(first.filter(unmarked), row_pattern(*SUMMARY_WORDS))
+    highest = points.max(axis=1, initial=BAD)
+    unmarked = highest == BAD
+    may_start_with_label = unmarked if plan.labels else (points == BAD).any(axis=1) | unmarked
+    if may_start_with_label.any():
+        odd[may_start_with_label] |= matches(first.filter(may_start_with_label), row_pattern(*SUMMARY_WORDS))
+    if (idle := highest <= 0).any() and plan.identity.id and plan.identity.names:
+        odd[idle] |= ~np.any([is_filled(labels[field.index].filter(idle)) for field in plan.identity.names], axis=0)
     for field in plan.labels:
         cells = labels[field.index]
         if pc.all(pc.ascii_is_decimal(cells)).as_py():
@@ -136,6 +158,14 @@ def _suspects(plan: Plan, rows: Rows, labels: dict[int, pa.Array], points: Integ
 def _literal(text: str) -> str:
     """Arrow refuses some of the escapes that re.escape writes."""
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text[:200])
+
+
+def _spilling(plan: Plan, rows: Rows) -> Mask:
+    spilling = np.zeros(len(rows), bool)
+    for field in plan.fields[plan.marks[-1].index + 1 :] if plan.marks and rows.overlong.any() else ():
+        if field.fill * field.number_share < MOST:
+            spilling |= matches(trimmed(rows.columns[field.index]), "-?[0-9.]+")
+    return spilling & rows.overlong
 
 
 def _bad_cells(plan: Plan, rows: Rows, people: pa.Table, points: Integers) -> list[BadCells]:

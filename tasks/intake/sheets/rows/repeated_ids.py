@@ -77,13 +77,10 @@ class RepeatedIds:
 
 
 def _warning(id: str, lines: list[int]) -> Message:
-    return Message(
-        "id {id} is on more than one line: {lines}",
-        kind="repeated_id",
-        place=Place(line=lines[1]),
-        id=clipped(id),
-        lines=[*lines[:LINES_SHOWN], *["..."] * (len(lines) > LINES_SHOWN)],
-    )
+    first, second, *later = lines
+    others = [first, *later[:LINES_SHOWN], *["..."] * (len(later) > LINES_SHOWN)]
+    place = Place(line=second)
+    return Message("id {id} is also on line {lines}", kind="repeated_id", place=place, id=clipped(id), lines=others)
 
 
 def _rows_in(repeated: pa.Table) -> int:

@@ -1,16 +1,27 @@
 """Tells students from the rows around them, by putting each doubtful row to the tables of rules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from tasks.intake.sheets.columns.fields import VALUES_SEEN
 from tasks.intake.sheets.columns.plan import Plan
 from tasks.intake.sheets.findings import Addition, Findings, Problem, clipped
 from tasks.intake.sheets.grid import Mask, Row
-from tasks.intake.sheets.marks import BAD
+from tasks.intake.sheets.marks import BAD, as_text
 from tasks.intake.sheets.refusal import Refusal
-from tasks.intake.sheets.rows.edge_rules import FIRST_ROW_RULES, LAST_ROW_RULES
-from tasks.intake.sheets.rows.evidence import LONGEST_FOOTER, EdgeRow, Fate, Student, StudentsAbove, Suspect
+from tasks.intake.sheets.rows.edge_rules import FIRST_ROW_RULES, LAST_ROW_RULES, TAIL_RULES, rare_fractions
+from tasks.intake.sheets.rows.evidence import (
+    LONGEST_FOOTER,
+    ROWS_KEPT,
+    EdgeRow,
+    Fate,
+    Student,
+    StudentsAbove,
+    Suspect,
+    id_patterns,
+    pattern_of,
+)
 from tasks.intake.sheets.rows.full_marks import StatedScales
 from tasks.intake.sheets.rows.label_rules import LABEL_RULES, skipped, student_or_summary
 from tasks.intake.sheets.rows.parsing import ParsedRows
@@ -18,8 +29,10 @@ from tasks.intake.sheets.rules import Rule, first_to_fire
 from tasks.messages import Message, Place, WayOut
 from tasks.options.sheet import SheetOptions
 from tasks.readings.sheet import RowAside
+from tasks.stats.schemas import POINT
 
-KEEP, SKIP = Message("For a student"), Message("For any other row")
+KEEP = Message("For a student")
+WAYS_OUT = (KEEP, "keep_rows"), (Message("For any other row"), "skip_rows")
 
 
 class StudentFilter:
@@ -30,6 +43,8 @@ class StudentFilter:
         self._above = StudentsAbove(len(plan.marks))
         self._first: Student | None = None
         self._footers: list[tuple[int, str]] = []
+        self._fractional: list[Student] = []
+        self._warned_of: set[int] = set()
         self._rows_seen = 0
         for row in plan.header.passed_over:
             points = np.array([field.notation.read(row.cell(field.index)) for field in plan.marks], np.int64)
@@ -37,39 +52,49 @@ class StudentFilter:
 
     def students(self, block: ParsedRows) -> Mask:
         named = np.flatnonzero(np.isin(block.lines, self._options.skip_rows)).tolist()
-        suspects = {index: self._as_row(block, index) for index in named} | block.suspects
+        skipped_rows = (Row(student.line, [student.label]) for student in self._students_at(block, named))
+        suspects = dict(zip(named, skipped_rows, strict=True)) | block.suspects
         wanted, start = np.ones(len(block), bool), 0
         for index, row in sorted(suspects.items()):
             self._admit(block, start, index)
             wanted[index] = self._is_student(Suspect(row, block.points[index], self._above, self._plan, self._options))
             start = index if wanted[index] else index + 1
         self._admit(block, start, len(block))
+        # The average of one class may stand anywhere. Looking among the top rows covers a school, and costs little.
+        top = block.points[: max(VALUES_SEEN - self._rows_seen, 0)]
+        fractional = np.flatnonzero(((top > BAD) & (top % POINT > 0)).any(axis=1) & wanted[: len(top)]).tolist()
+        self._fractional += self._students_at(block, fractional)
         self._rows_seen += len(block)
         return wanted
 
     def finish(self) -> None:
+        if not self._plan.subject_key and (tail := self._above.tail()) and (fired := first_to_fire(TAIL_RULES, tail)):
+            lines = [row.line for row in tail.rows if row.line not in self._options.keep_rows]
+            self._doubt(lines, tail.rows[0].label, fired[0].sentence, TAIL_RULES[fired[0]])
         self._end_run()
         self._judge_edge(filter(None, [self._first]), FIRST_ROW_RULES)
+        self._judge_edge(self._fractional, {rare_fractions: Fate.WARNED_OF})
 
     def _admit(self, block: ParsedRows, start: int, end: int) -> None:
         """Takes these rows for students."""
         if start == end:
             return
         while self._footers:
-            self._doubt(*self._footers.pop(0), student_or_summary.sentence, Fate.ASKED_ABOUT)
-        first = self._student(block, start)
-        last_few = [self._student(block, index) for index in range(max(start, end - LONGEST_FOOTER), end)]
+            line, title = self._footers.pop(0)
+            self._doubt([line], title, student_or_summary.sentence, Fate.ASKED_ABOUT)
+        first, *last_few = self._students_at(block, [start, *range(max(start, end - ROWS_KEPT), end)])
         self._above.add(first, block.points[start:end], last_few)
         self._first = self._first or first
 
-    def _student(self, block: ParsedRows, index: int) -> Student:
-        line, (id, name) = self._as_row(block, index)
-        is_identified = bool(id and name) or (self._plan.identity.has_numbered_ids and id.isascii() and bool(id))
-        return Student(line, name or id, is_identified, block.points[index].copy(), line - self._rows_seen - index)
-
-    @staticmethod
-    def _as_row(block: ParsedRows, index: int) -> Row:
-        return Row(int(block.lines[index]), [block.people[column][index].as_py() for column in ("id", "name")])
+    def _students_at(self, block: ParsedRows, indices: list[int]) -> Iterator[Student]:
+        identity = self._plan.identity
+        usual, rows = id_patterns(identity.id), np.array(indices, np.int64)
+        ids, names = (block.people[column].take(rows).to_pylist() for column in ("id", "name"))
+        lines = block.lines[rows].tolist()
+        for index, line, id, name, points in zip(indices, lines, ids, names, block.points[rows], strict=True):
+            has_odd_id = bool(id and usual and not name) and pattern_of(id) not in usual
+            is_identified = bool(id) and (bool(name) or (identity.has_numbered_ids and id.isascii() and not has_odd_id))
+            yield Student(line, name or id, is_identified, has_odd_id, points, line - self._rows_seen - index)
 
     def _is_student(self, suspect: Suspect) -> bool:
         if not (fired := first_to_fire(LABEL_RULES, suspect)):
@@ -78,7 +103,7 @@ class StudentFilter:
         if fate is Fate.REFUSED:
             raise self._unmarked_answers(suspect)
         if fate in (Fate.ASKED_ABOUT, Fate.WARNED_OF):
-            self._doubt(line, suspect.title, rule.sentence, fate)
+            self._doubt([line], suspect.title, rule.sentence, fate)
         elif fate is Fate.COMMENT:
             self._findings.set_aside(RowAside(line, clipped(suspect.title), rule.verdict()))
         elif fate is not Fate.STUDENT:
@@ -93,14 +118,15 @@ class StudentFilter:
 
     def _end_run(self) -> None:
         if self._above.in_run:
-            self._judge_edge(self._above.last_few, LAST_ROW_RULES)
+            self._judge_edge(self._above.last_few[-LONGEST_FOOTER:], LAST_ROW_RULES)
             self._above.end_run()
 
     def _judge_edge(self, students: Iterable[Student], rules: dict[Rule[[EdgeRow], bool], Fate]) -> None:
-        for student in students if not self._plan.subject_key else ():
-            is_open = student.line not in self._options.keep_rows and (student.points > BAD).any()
-            if is_open and (fired := first_to_fire(rules, EdgeRow(student, self._above, self._plan))):
-                self._doubt(student.line, student.label, fired[0].sentence, rules[fired[0]])
+        for student in students if self._plan.marks and not self._plan.subject_key else ():
+            edge = EdgeRow(student, self._above, self._plan)
+            if student.line not in self._options.keep_rows and (fired := first_to_fire(rules, edge)):
+                title = student.label or ", ".join(as_text(mark) for mark in student.points if mark > BAD)
+                self._doubt([student.line], title, fired[0].sentence, rules[fired[0]])
 
     def _set_aside(self, line: int, title: str, rule: Rule[..., bool]) -> None:
         label = clipped(title)
@@ -108,14 +134,18 @@ class StudentFilter:
         note = Message("{label} is not a student, and is set aside", kind="row_set_aside", label=label)
         self._findings.note(note.at(line=line))
 
-    def _doubt(self, line: int, title: str, reason: Message, fate: Fate) -> None:
-        remedies = Addition(KEEP, "keep_rows", line), Addition(SKIP, "skip_rows", line)
-        facts = {"kind": "doubtful_row", "place": Place(line=line), "label": clipped(title), "reason": reason}
+    def _doubt(self, lines: list[int], title: str, reason: Message, fate: Fate) -> None:
+        remedies = [Addition(label, flag, line) for label, flag in WAYS_OUT for line in lines]
+        label = clipped(title)
         if fate is Fate.ASKED_ABOUT:
-            self._findings.report(Problem(Message("{label!r} {reason}", **facts), remedies))
-        else:
-            ways_out = self._findings.ways_out(remedies)
-            self._findings.warn(Message("{label!r} is scored as a student, though it {reason}", *ways_out, **facts))
+            question = Message("{label!r} {reason}", kind="doubtful_row", label=label, reason=reason)
+            self._findings.report(Problem(question.at(line=lines[0]), remedies))
+        elif not self._warned_of.issuperset(lines):
+            self._warned_of.update(lines)
+            warning = Message(
+                "{label!r} is scored as a student, though it {reason}", kind="doubtful_row", label=label, reason=reason
+            )
+            self._findings.warn(warning.at(line=lines[0]).offering(*self._findings.ways_out(remedies)))
 
     def _unmarked_answers(self, key: Suspect) -> Refusal:
         return Refusal(

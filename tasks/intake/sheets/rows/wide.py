@@ -10,7 +10,7 @@ from tasks.intake.sheets.columns.plan import Plan
 from tasks.intake.sheets.findings import Findings
 from tasks.intake.sheets.rows.checks import check_totals
 from tasks.intake.sheets.rows.outliers import Spread
-from tasks.intake.sheets.rows.parsing import ParsedRows
+from tasks.intake.sheets.rows.parsing import OWN, ParsedRows
 from tasks.intake.sheets.rows.repeated_ids import RepeatedIds
 from tasks.messages import Message
 from tasks.stats.schemas import Integers, Marks
@@ -20,7 +20,7 @@ CARRIED = ("group", "cohort", "year", "class", "number")
 
 
 def student_table(people: pa.Table, lines: Integers) -> pa.Table:
-    carried = {name: people[name] for name in CARRIED if name in people.column_names}
+    carried = {name: people[name] for name in people.column_names if name in CARRIED or name.startswith(OWN)}
     return pa.table({"student_id": people["id"], "student_name": people["name"], **carried, "line": lines.astype("i4")})
 
 
