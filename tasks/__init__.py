@@ -11,7 +11,9 @@ from tasks.api import (
     median_std_dev,
     min_max_count,
     read_comments,
+    read_table,
     subject_statistics,
+    tag_stats,
 )
 from tasks.comments import (
     AverageLength,
@@ -56,7 +58,9 @@ __all__ = [
     "median_std_dev",
     "min_max_count",
     "read_comments",
+    "read_table",
     "subject_statistics",
+    "tag_stats",
 ]
 
 runtime.install()

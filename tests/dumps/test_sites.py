@@ -12,7 +12,6 @@ from dumps.kit import document, dump, expected_rows, present, row, seven_zip
 from product import SAMPLES
 
 import tasks
-from tasks import api
 from tasks.intake.dumps import sevenzip
 from tasks.intake.dumps.reader import DumpReader
 from tasks.intake.dumps.sites import NoComments, sites_in
@@ -166,10 +165,10 @@ def test_no_comments_is_told_from_damage(product):
 
 
 def test_the_python_functions():
-    posts = api.read_table(SITE, "Posts")
+    posts = tasks.read_table(SITE, "Posts")
     assert [list(found) for found in posts["tags"].dropna()] == [
         post["tags"] for post in expected_rows(FILES["Posts.xml"]) if "tags" in post
     ]
-    assert api.tag_stats(SITE).set_index("tag")["count"].to_dict() == {tag: len(c) for tag, c in by_tag().items()}
+    assert tasks.tag_stats(SITE).set_index("tag")["count"].to_dict() == {tag: len(c) for tag, c in by_tag().items()}
     with pytest.raises(tasks.BadInput, match="Choose from"):
-        api.read_table(SITE, "answers")
+        tasks.read_table(SITE, "answers")
