@@ -28,6 +28,7 @@ INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 BRACKETS = ("()", "[]", "{}", "<>", "【】", "〔〕", "〈〉")
 MILLIONTH = Decimal(1) / POINT
 REMEMBERED = 1 << 14
+SAMPLE = 2000
 FEW = 300
 """Up to this many distinct cells are quicker to read one by one."""
 
@@ -66,7 +67,14 @@ class Notation:
         return self.read(cell) > BAD and _without_sign(text := _normal(cell), self.provisional) != text
 
     def read_all(self, cells: pa.Array) -> Integers:
-        """The same for a column. Marks repeat, so each distinct cell is read once."""
+        """The same for a column. Where marks repeat, as most do, each distinct cell is read once."""
+        if 2 * len(cells[:SAMPLE].unique()) > SAMPLE and self.scale in ("", "%"):
+            points, done = self._plain(cells)
+            points[~done] = self._read_distinct(cells.filter(~done))
+            return points
+        return self._read_distinct(cells)
+
+    def _read_distinct(self, cells: pa.Array) -> Integers:
         encoded = pc.dictionary_encode(cells)
         distinct = encoded.dictionary
         points: Integers = np.zeros(len(distinct), np.int64)
@@ -80,11 +88,14 @@ class Notation:
         """Reads through floats where they are sure to round as decimals do, and says which cells those were."""
         cells = trimmed(cells)
         plain = matches(cells, f"-?[0-9]{{1,6}}(?:[{self.decimal}][0-9]{{1,30}})?{self.scale}")
-        numbers = pc.replace_substring(pc.ascii_rtrim(pc.if_else(plain, cells, "0"), "%"), self.decimal, ".")
+        numbers = cells if plain.all() else pc.if_else(plain, cells, "0")
+        if self.scale or self.decimal != ".":
+            numbers = pc.replace_substring(pc.ascii_rtrim(numbers, "%"), self.decimal, ".")
         scaled = numbers.cast(pa.float64()).to_numpy() * POINT
         points = np.rint(scaled)
-        is_absence = as_mask(pc.is_in(cells, pa.array(self.absent, pa.string())))
-        return points.astype(np.int64), plain & (abs(scaled - points) < 0.499) & ~is_absence
+        if self.absent:
+            plain = plain & ~as_mask(pc.is_in(cells, pa.array(self.absent, pa.string())))
+        return points.astype(np.int64), plain & (abs(scaled - points) < 0.499)
 
 
 @lru_cache(16)
