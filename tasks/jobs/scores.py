@@ -27,6 +27,7 @@ from tasks.stats.schemas import ABSENT, POINT, Marks
 from tasks.stats.scheme import Scheme
 from tasks.stats.standings import Reference, standings
 from tasks.stats.totals import Totalled, totalled
+from tasks.stats.weights import unweighted_total
 from tasks.storage import Location, locate
 
 Result = TypeVar("Result")
@@ -68,7 +69,8 @@ def plan_scheme(records: Location, reading: SheetReading, options: ScoreOptions)
     sat = {cohort: [reading.subjects[id] for id in theirs] for cohort, theirs in ids.items()}
     full_marks = {name: round(Decimal(str(full)) * POINT) for name, full in reading.full_marks.items()}
     scheme = Scheme.plan(reading.subjects, reading.language, full_marks, sat, options)
-    return EarlierRun.at(locate(options.norms)).fitted(scheme) if options.norms else (scheme, [])
+    scheme, warnings = EarlierRun.at(locate(options.norms)).fitted(scheme) if options.norms else (scheme, [])
+    return scheme, [*warnings, *unweighted_total(reading, scheme)]
 
 
 def tally_sheet(sheet: SplitSheet, engine: Engine) -> pa.Table:

@@ -7,6 +7,7 @@ from tasks.intake.sheets.columns import cautions, doubts, header, identity, layo
 from tasks.intake.sheets.columns.flags import named_by_flag
 from tasks.intake.sheets.columns.headerless import no_header
 from tasks.intake.sheets.rows import edge_rules, label_rules
+from tasks.intake.sheets.rows.evidence import Fate
 from tasks.intake.sheets.rules import Rule
 from tasks.messages import command_line
 
@@ -56,8 +57,14 @@ COLUMN_CHAPTERS: Chapters = {
 }
 ROW_CHAPTERS: Chapters = {
     ("Rows, by their labels", "The first of these decides a row that:"): label_rules.LABEL_RULES,
+    ("The last rows", "The last few rows before a summary, or before the end, are looked at again where one:"): (
+        edge_rules.LAST_ROW_RULES
+    ),
+    ("Rows below the table", "The rows after the last summary or blank line are doubted where the first:"): (
+        edge_rules.TAIL_RULES
+    ),
     ("The first row", "The first row under the header is looked at again where it:"): edge_rules.FIRST_ROW_RULES,
-    ("The last rows", "The last rows are looked at again where one:"): edge_rules.LAST_ROW_RULES,
+    ("The top rows", "Each of the top rows is looked at again where it:"): edge_rules.TOP_ROW_RULES,
 }
 INTRODUCTION = """\
 # The sheet reader's rules
@@ -76,12 +83,17 @@ def manual() -> str:
 def _chapters(chapters: Chapters) -> Iterator[str]:
     for (title, lead), rules in chapters.items():
         yield f"## {title}\n\n{lead}\n\n| Rule | Says | Example |\n|---|---|---|"
-        yield "".join(f"| `{rule.name}` | {_says(rule)} | {_example(rule)} |\n" for rule in rules)
+        yield "".join(f"| `{rule.name}` | {_says(rule)}{_fate(rule, rules)} | {_example(rule)} |\n" for rule in rules)
 
 
 def _says(rule: Rule[..., Any]) -> str:
     uncited = [f"{name} = {value}" for name, value in rule.constants.items() if f"{{{name}" not in rule.template]
     return str(rule.sentence) + (f" (`{', '.join(uncited)}`)" if uncited else "")
+
+
+def _fate(rule: Rule[..., Any], rules: Iterable[Rule[..., Any]]) -> str:
+    fate = rules[rule] if isinstance(rules, dict) else None
+    return f": **{fate.value}**" if isinstance(fate, Fate) else ""
 
 
 def _example(rule: Rule[..., Any]) -> str:

@@ -120,4 +120,6 @@ LAST_ROW_RULES: dict[Rule[[EdgeRow], bool], Fate] = {
 }
 """For the last LONGEST_FOOTER rows before a summary, or before the end."""
 FIRST_ROW_RULES: dict[Rule[[EdgeRow], bool], Fate] = {odd_id: Fate.WARNED_OF, like_full_marks: Fate.WARNED_OF}
+TOP_ROW_RULES: dict[Rule[[EdgeRow], bool], Fate] = {rare_fractions: Fate.WARNED_OF}
+"""The average of one class may stand anywhere. The top rows cover a school, and cost little to look at."""
 TAIL_RULES: dict[Rule[[Tail], bool], Fate] = {tail_after_the_summary: Fate.WARNED_OF, tail_of_counts: Fate.WARNED_OF}

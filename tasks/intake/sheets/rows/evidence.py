@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -27,20 +27,17 @@ SUMMARY_WORDS = ("summary", "full_marks", "weights")
 
 
 class Fate(Enum):
-    """What becomes of a row on which a rule fires."""
+    """What becomes of a row on which a rule fires, as the manual puts it."""
 
-    STUDENT = auto()
-    WARNED_OF = auto()
-    """Scored as a student, with a warning."""
-    COMMENT = auto()
-    """Passed over without a word."""
-    REMARK = auto()
-    SUMMARY = auto()
-    """Set aside like a remark, and it ends a run of students."""
-    FOOTER = auto()
-    """A summary if no student follows it, and otherwise asked about."""
-    ASKED_ABOUT = auto()
-    REFUSED = auto()
+    STUDENT = "scored"
+    WARNED_OF = "scored, with a warning"
+    COMMENT = "passed over without a word"
+    REMARK = "set aside"
+    SUMMARY = "set aside as a summary"
+    """Which ends a run of students."""
+    FOOTER = "set aside as a summary, or asked about if a student follows"
+    ASKED_ABOUT = "asked about"
+    REFUSED = "refused"
 
 
 class Student(NamedTuple):

@@ -10,7 +10,7 @@ from tasks.intake.sheets.findings import Addition, Findings, Problem, clipped
 from tasks.intake.sheets.grid import Mask, Row
 from tasks.intake.sheets.marks import BAD, as_text
 from tasks.intake.sheets.refusal import Refusal
-from tasks.intake.sheets.rows.edge_rules import FIRST_ROW_RULES, LAST_ROW_RULES, TAIL_RULES, rare_fractions
+from tasks.intake.sheets.rows.edge_rules import FIRST_ROW_RULES, LAST_ROW_RULES, TAIL_RULES, TOP_ROW_RULES
 from tasks.intake.sheets.rows.evidence import (
     LONGEST_FOOTER,
     ROWS_KEPT,
@@ -60,7 +60,6 @@ class StudentFilter:
             wanted[index] = self._is_student(Suspect(row, block.points[index], self._above, self._plan, self._options))
             start = index if wanted[index] else index + 1
         self._admit(block, start, len(block))
-        # The average of one class may stand anywhere. Looking among the top rows covers a school, and costs little.
         top = block.points[: max(VALUES_SEEN - self._rows_seen, 0)]
         fractional = np.flatnonzero(((top > BAD) & (top % POINT > 0)).any(axis=1) & wanted[: len(top)]).tolist()
         self._fractional += self._students_at(block, fractional)
@@ -73,7 +72,7 @@ class StudentFilter:
             self._doubt(lines, tail.rows[0].label, fired[0].sentence, TAIL_RULES[fired[0]])
         self._end_run()
         self._judge_edge(filter(None, [self._first]), FIRST_ROW_RULES)
-        self._judge_edge(self._fractional, {rare_fractions: Fate.WARNED_OF})
+        self._judge_edge(self._fractional, TOP_ROW_RULES)
 
     def _admit(self, block: ParsedRows, start: int, end: int) -> None:
         """Takes these rows for students."""
