@@ -1,7 +1,7 @@
 """Parts that do not make one exam."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -28,6 +28,17 @@ def refuse_unfilled(parts: Iterable[Part]) -> None:
             raise BadInput(
                 "{part} has no marks under {header}. Fill them in, or leave it out.", part=part.label, header=headers[0]
             )
+
+
+def refuse_anonymous(parts: Sequence[Part]) -> None:
+    """Beside lists of students, rows with no id or name are more likely each class's averages."""
+    anonymous = [part for part in parts if part.reading.ids == "generated" and not any(part.cells("student_name"))]
+    if 0 < len(anonymous) < len(parts):
+        raise BadInput(
+            "{part} has no ids or names, as the other sheets do. Add them, or leave it out.",
+            AS_OTHERS,
+            part=anonymous[0].label,
+        )
 
 
 def refuse_strangers(matching: Matching) -> None:

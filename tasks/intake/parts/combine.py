@@ -43,6 +43,8 @@ def combine(parts: Sequence[Part], wishes: Wishes) -> Exam:
     if not marked:
         raise BadInput("none of {parts} has any marks.", parts=[part.label for part in parts])
     checks.refuse_unfilled(parts)
+    if not wishes.stack:
+        checks.refuse_anonymous(parts)
     matching = match(parts, wishes.match_by, wishes.stack)
     checks.refuse_strangers(matching)
     subjects = asked_for(name_subjects(marked, matching, wishes.electives, wishes.stack), wishes.subjects)

@@ -9,16 +9,17 @@ from tasks.intake.parts.listing import Listing, stem
 from tasks.intake.sheets.columns.header import find_header
 from tasks.intake.sheets.files import SheetFile
 from tasks.intake.sheets.grid import Grid
-from tasks.intake.sheets.vocabulary import folded
+from tasks.intake.sheets.vocabulary import folded, kind_of
 from tasks.messages import Place
 from tasks.options import PartOptions, SheetOptions
 from tasks.options.declare import names
 
 ALL = "all"
+STUDENT_HEADERS = ("id", "roll", "login", "name", "name_part")
 UNNAMED_TAB = re.compile(r"(?i)(sheet|シート|工作表) ?\d+")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class OpenPart:
     name: str
     label: str
@@ -38,6 +39,12 @@ class OpenPart:
             return list(find_header(self.grid.head, self.options).titles)
         except BadInput:
             return []
+
+    @property
+    def lists_students(self) -> bool:
+        """Whether a header names them. A cover has no such header, and nor has a table of averages."""
+        is_named = any(folded(name) in self.labels for name in (self.options.id_column, self.options.name_column))
+        return is_named or any(kind_of(title) in STUDENT_HEADERS for title in self.titles)
 
     @cached_property
     def labels(self) -> set[str]:

@@ -3,6 +3,7 @@
 import builtins
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -12,16 +13,15 @@ from tasks.errors import BadInput
 from tasks.intake import BlockMap, Progress
 from tasks.intake.parts.classes import SHEET
 from tasks.intake.parts.combine import Exam, Wishes, combine
-from tasks.intake.parts.flags import for_this_part, has_sheet_column, options_for, with_ways_out
+from tasks.intake.parts.flags import for_this_part, has_sheet_column, options_for
 from tasks.intake.parts.listing import Listing
 from tasks.intake.parts.opening import ALL, OpenPart, open_parts
 from tasks.intake.parts.part import Part
 from tasks.intake.parts.subjects import refuse_unknown
-from tasks.intake.parts.worksheets import choices_of_worksheets, reading_only
+from tasks.intake.parts.worksheets import offering_all, offering_fewer, reading_only
 from tasks.intake.sheets import SheetReader
 from tasks.intake.sheets.rows.wide import batch_ranges
-from tasks.intake.sheets.vocabulary import kind_of
-from tasks.messages import Message, WayOut
+from tasks.messages import Message
 from tasks.options import Options, PartOptions, ScoreOptions, SheetOptions
 from tasks.readings import SheetReading
 from tasks.stats.schemas import Marks
@@ -30,7 +30,6 @@ from tasks.storage import Location
 AnyOptions = TypeVar("AnyOptions", bound=Options)
 SMALL_BYTES = 2 << 20
 """A part up to this size is one block, which is not worth an engine's while."""
-ROSTER_HEADERS = ("id", "login", "name", "name_part")
 
 
 class Flags(Protocol):
@@ -56,7 +55,9 @@ class ExamReader:
         except BadInput as refusal:
             if refusal.message.kind != "several_worksheets":
                 raise
-            raise BadInput(self._offering_all(refusal.message, map, progress)) from None
+            parts = open_parts(self._listing, self._options.replace(sheet=ALL), self._part_options)
+            offer = offering_all(refusal.message, lambda: self._exam(parts, map, progress).reading, self._options)
+            raise BadInput(offer) from None
         self.reading = replace(self.reading, warnings=self.reading.warnings + self._listing.left_out())
 
     def _batches(self, parts: list[OpenPart], map: BlockMap, progress: Progress) -> Iterator[Marks]:
@@ -75,19 +76,18 @@ class ExamReader:
             yield Marks(marks.students[rows], marks.points[rows], provisional)
 
     def _exam(self, opened: list[OpenPart], map: BlockMap, progress: Progress) -> Exam:
-        aside = [part for part in opened if part.is_optional and not _could_be_roster(part)]
+        aside = [part for part in opened if part.is_optional and not part.lists_students]
         opened = [part for part in opened if part not in aside] or opened
-        parts = []
-        for done, part in enumerate(opened, 1):
-            parts.append(self._read(part, opened, map))
-            progress(done, len(opened))
-        wishes = self._wishes(opened)
+        read, wishes = cache(lambda part: self._read(part, opened, map)), self._wishes(opened)
         try:
-            marks, reading = combine(parts, wishes)
+            for done, part in enumerate(opened, 1):
+                read(part)
+                progress(done, len(opened))
+            marks, reading = combine(parts := [read(part) for part in opened], wishes)
         except BadInput as refusal:
-            choices = choices_of_worksheets(parts, wishes, refusal.message) if self._is_one_file else []
-            message = with_ways_out(refusal.message, *choices) if choices else refusal.message
-            raise BadInput(message if message.place.flag else message.at(file=str(self._listing.source))) from None
+            message = offering_fewer(refusal.message, opened, read, wishes) if self._is_one_file else refusal.message
+            is_placed = message.place.file or message.place.flag
+            raise BadInput(message if is_placed else message.at(file=str(self._listing.source))) from None
         if not self._may_lack_subjects:
             headers = [subject for part in parts for subject in part.reading.subjects]
             refuse_unknown(filter(None, self._options.full_marks), {*reading.subjects, *headers}, "full_marks")
@@ -131,30 +131,6 @@ class ExamReader:
             raise BadInput(message) from None
         warnings = [for_this_part(warning, part, given) for warning in reader.reading.warnings]
         return Part(part.name, part.label, replace(reader.reading, warnings=warnings), _whole(batches))
-
-    def _offering_all(self, refusal: Message, map: BlockMap, progress: Progress) -> Message:
-        """Reading one worksheet would score one class alone, so the offer is the whole exam, where it is one."""
-        try:
-            parts = open_parts(self._listing, self._options.replace(sheet=ALL), self._part_options)
-            reading = self._exam(parts, map, progress).reading
-        except BadInput as second:
-            ways = second.message.ways_out
-            if choices := [way for way in ways if "sheet" in way.flags and second.message.place.sheet == ""]:
-                return with_ways_out(refusal, *choices)
-            whole = [WayOut(way.label, {"sheet": ALL} | way.flags) for way in ways]
-            why = Message("as one exam, they would be refused: {cause}", cause=second.message.at(file=""))
-            return with_ways_out(refusal, *whole, *refusal.ways_out, details=[why, *second.message.details])
-        ways = (WayOut("Score them as one exam", {"sheet": ALL}),)
-        are_classes = reading.students == sum(part.students for part in reading.parts.values() if part.subjects)
-        if are_classes and not self._options.group_by:
-            ways += (WayOut("The same, with ranks within each worksheet", {"sheet": ALL, "group_by": SHEET}),)
-        if are_classes and not self._options.cohort_by:
-            ways += (WayOut("If each worksheet sat an exam of its own", {"sheet": ALL, "cohort_by": SHEET}),)
-        return with_ways_out(refusal, *ways)
-
-
-def _could_be_roster(part: OpenPart) -> bool:
-    return any(kind_of(title) in ROSTER_HEADERS for title in part.titles)
 
 
 def _whole(batches: list[Marks]) -> Marks:

@@ -1,20 +1,50 @@
 """Which --sheet to offer when a workbook's worksheets do not all make one exam."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tasks.errors import BadInput
+from tasks.intake.parts.classes import SHEET
 from tasks.intake.parts.combine import Wishes, combine
+from tasks.intake.parts.flags import with_ways_out
+from tasks.intake.parts.opening import ALL, OpenPart
 from tasks.intake.parts.part import Part
 from tasks.intake.parts.subjects import has_general_header, is_among
 from tasks.messages import Message, WayOut
+from tasks.options import SheetOptions
 from tasks.ordering import compared
+from tasks.readings import SheetReading
 from tasks.stats.schemas import BLANK
 
 NEARLY_ALL = 0.9
 
 
-def choices_of_worksheets(parts: Sequence[Part], wishes: Wishes, refusal: Message) -> list[WayOut]:
-    """A sheet for everyone beside a sheet per class or subject can be read alone, or be left out."""
+def offering_all(refusal: Message, attempt: Callable[[], SheetReading], options: SheetOptions) -> Message:
+    """For a workbook with no --sheet. One worksheet would be one class alone, so the offer is the whole exam."""
+    try:
+        reading = attempt()
+    except BadInput as failure:
+        ways, cause = failure.message.ways_out, failure.message.at(file="")
+        if ways and all("sheet" in way.flags for way in ways):
+            return with_ways_out(refusal, *ways)
+        why = Message("as one exam, they would be refused: {cause}", cause=cause, details=cause.details)
+        whole = (WayOut(way.label, {"sheet": ALL} | way.flags) for way in ways)
+        return with_ways_out(refusal, *whole, *refusal.ways_out, details=[why])
+    offers = [WayOut("Score them as one exam", {"sheet": ALL})]
+    are_classes = reading.students == sum(part.students for part in reading.parts.values() if part.subjects)
+    if are_classes and not options.group_by:
+        offers.append(WayOut("The same, with ranks within each worksheet", {"sheet": ALL, "group_by": SHEET}))
+    if are_classes and not options.cohort_by:
+        offers.append(WayOut("If each worksheet sat an exam of its own", {"sheet": ALL, "cohort_by": SHEET}))
+    return with_ways_out(refusal, *offers)
+
+
+def offering_fewer(
+    refusal: Message, worksheets: Sequence[OpenPart], read: Callable[[OpenPart], Part], wishes: Wishes
+) -> Message:
+    """Offers to leave out statistics, and to read a sheet for everyone or the sheets that it repeats, but not both."""
+    parts = [read(worksheet) for worksheet in worksheets if worksheet.lists_students]
+    if len(parts) < len(worksheets) and _fit(parts, wishes):
+        return with_ways_out(refusal, reading_only([part.name for part in parts]))
     marked = [part for part in parts if not part.is_roster]
     covering = [part for part in marked if all(_covers(part, other) for other in marked if other is not part)]
     copies = [part for part in parts if part.label == refusal.facts.get("part")]
@@ -23,7 +53,8 @@ def choices_of_worksheets(parts: Sequence[Part], wishes: Wishes, refusal: Messag
         rest = [part for part in parts if part is not left_out]
         if len(rest) > 1 and sum(map(_mark_count, rest)) >= _mark_count(left_out) and _fit(rest, wishes):
             choices.insert(0, rest)
-    return [reading_only([part.name for part in choice]) for choice in choices]
+    offers = [reading_only([part.name for part in choice]) for choice in choices]
+    return with_ways_out(refusal, *offers) if offers else refusal
 
 
 def reading_only(worksheets: list[str]) -> WayOut:
