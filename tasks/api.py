@@ -33,17 +33,17 @@ class InputWarning(UserWarning):
     """Something in the input that the command line would warn about."""
 
 
-def deviation_scores(sheet: Input, **flags: Any) -> pd.DataFrame:
+def deviation_scores(source: Input | None = None, /, **flags: Any) -> pd.DataFrame:
     """The rows of deviation_scores.csv. `.attrs["reading"]` says how the sheet was read."""
-    results, sigmas = _scored(sheet, flags)
+    results, sigmas = _scored(source, flags)
     frame = _frame(results.table())
     frame.attrs = sigmas.attrs
     return frame
 
 
-def subject_statistics(sheet: Input, **flags: Any) -> pd.DataFrame:
+def subject_statistics(source: Input | None = None, /, **flags: Any) -> pd.DataFrame:
     """The count, average and sigma of each subject and total."""
-    return _scored(sheet, flags)[1]
+    return _scored(source, flags)[1]
 
 
 def read_comments(dump: str | os.PathLike[str], **flags: Any) -> pd.DataFrame:
@@ -99,10 +99,13 @@ def median_std_dev(comments: Input, **flags: Any) -> pd.DataFrame:
     return activity.median_std_dev(*_length_tally(comments, flags))
 
 
-def _scored(sheet: Input, flags: dict[str, Any]) -> tuple[Results, pd.DataFrame]:
+def _scored(given: Input | None, flags: dict[str, Any]) -> tuple[Results, pd.DataFrame]:
     from tasks.jobs.scores import scored_in_one_go
     from tasks.jobs.split import split_sheet
 
+    # Beside a source, `sheet` is the flag. Alone, it is the source, as in the first release.
+    if (sheet := flags.pop("sheet", None) if given is None else given) is None:
+        raise TypeError("a DataFrame or a path is needed")
     _refuse_unknown(flags, SheetOptions, PartOptions, ScoreOptions)
     options = ScoreOptions.of(flags)
     with tempfile.TemporaryDirectory() as scratch:

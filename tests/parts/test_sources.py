@@ -2,6 +2,7 @@
 
 import pytest
 
+import tasks
 from tasks.intake.parts.listing import exam_name
 from tasks.storage import locate
 
@@ -27,6 +28,18 @@ def test_a_sheet_for_everyone_is_not_counted_again(exam, others, flags):
     offers = exam.workbook({"全体": YEAR} | others).refusal(**flags)
     assert offers == [{"sheet": ",".join(others)}, {"sheet": "全体"}]
     assert [exam.read(**offer).subject("国語") for offer in offers] == [JAPANESE] * 2
+
+
+def test_tables_of_statistics_are_no_students(exam):
+    statistics = {"平均": "組,国語,数学|1組,45,51.5|2組,65,70", "分布": "得点,国語,数学|50～99,3,3|0～49,1,1"}
+    assert exam.workbook({"1組": FIRST, "2組": SECOND} | statistics).refusal() == [{"sheet": "1組,2組"}]
+    assert exam.refusal("平均 has no ids or names", sheet="1組,2組,平均") == [{"sheet": "1組,2組"}]
+
+
+def test_worksheets_in_a_notebook(exam):
+    frame = tasks.deviation_scores(exam.workbook({"1組": FIRST, "2組": SECOND}).source, sheet=["1組", "2組"])
+    assert frame[frame.subject == "国語"].points.tolist() == JAPANESE
+    assert len(tasks.subject_statistics(sheet=exam.files({"a.csv": FIRST}).folder / "a.csv")) == 3
 
 
 def test_a_sheet_of_totals_is_no_further_subject(exam):
