@@ -100,7 +100,7 @@ class Grid(Protocol):
     def sample(self, body: Body) -> Rows:
         """The top of the body, which for all but huge sheets is the whole of it."""
 
-    def scan(
+    def read_body(
         self, body: Body, read: Callable[[Rows], Result], map: BlockMap, progress: Progress
     ) -> Iterator[tuple[int, Result]]:
         """Reads the body block by block. Each result comes with the number to add to its rows' lines."""

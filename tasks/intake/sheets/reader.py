@@ -58,7 +58,7 @@ class SheetReader:
         options, findings = self._options, self._findings
         scales = StatedScales(plan, options, findings)
         sheet = LongSheet(plan, options, findings) if plan.subject_key else WideSheet(plan, findings)
-        parsed = grid.scan(plan.body, partial(parse_rows, plan), map, progress)
+        parsed = grid.read_body(plan.body, partial(parse_rows, plan), map, progress)
         yield from sheet.batches(self._students((block.moved(lines) for lines, block in parsed), plan, scales))
         subjects = list(sheet.spreads)
         full_marks = scales.full_marks(subjects, self._is_part)

@@ -148,7 +148,7 @@ class DelimitedGrid:
             _refuse(body.after_line, piece.bad_line or _unclosed(piece.lines, piece.unfinished))
         return replace(piece.content, lines=piece.content.lines + body.after_line)
 
-    def scan(
+    def read_body(
         self, body: Body, read: Callable[[Rows], Result], map: BlockMap, progress: Progress
     ) -> Iterator[tuple[int, Result]]:
         size, step = self._file.size, self._span_bytes(body, BLOCK_BYTES)

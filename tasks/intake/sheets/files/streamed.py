@@ -25,7 +25,7 @@ class StreamedGrid:
     def sample(self, body: Body) -> Rows:
         return next(self._blocks(body), Rows.of([], body.width))
 
-    def scan(
+    def read_body(
         self, body: Body, read: Callable[[Rows], Result], map: BlockMap, progress: Progress
     ) -> Iterator[tuple[int, Result]]:
         # The list's iterator can be pickled, and tells the engine that this input cannot be split.

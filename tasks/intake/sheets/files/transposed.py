@@ -24,7 +24,7 @@ def transposed(upright: Grid, size: int, options: SheetOptions) -> Grid:
 
 def _as_worksheet(grid: Grid) -> Worksheet:
     body = Body(grid.head[0].line - 1 if grid.head else 0, max((len(row.cells) for row in grid.head), default=1))
-    blocks = grid.scan(body, lambda rows: rows, map, lambda _done, _size: None)
+    blocks = grid.read_body(body, lambda rows: rows, map, lambda _done, _size: None)
     rows = ((before + row.line, list[object](row.cells)) for before, block in blocks for row in block.as_list())
     return Worksheet("", lambda: rows)
 
