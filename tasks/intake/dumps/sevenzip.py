@@ -1,11 +1,14 @@
 """The members of a 7z archive as streams.
 
-py7zr reads the directory and supplies the decoders. Its own extraction cannot be read from: it pushes pieces of
+py7zr reads the directory and supplies the rarer decoders. Its own extraction cannot be read from: it pushes pieces of
 128 MB at a writer, on one core.
 """
 
+import lzma
 import zlib
+from collections import deque
 from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -14,9 +17,9 @@ import py7zr
 from tasks.intake.dumps import bzip
 from tasks.intake.dumps.unpackers import CHUNK_BYTES, Chunks, Unsupported
 
-BZIP2 = b"\x04\x02\x02"
+BZIP2, LZMA2 = b"\x04\x02\x02", b"\x21"
 METHODS = {
-    b"\x21": "LZMA2",
+    LZMA2: "LZMA2",
     b"\x03\x01\x01": "LZMA",
     BZIP2: "BZip2",
     b"\x03\x04\x01": "PPMd",
@@ -29,7 +32,8 @@ METHODS = {
 AES = b"\x06\xf1\x07\x01"
 PACKED_STEP = 2**16
 """py7zr takes in this much at every call, needed or not, so it must be far less than what a call gives out."""
-UNPACKED_STEP = 2**22
+UNPACKED_STEP = 2**21
+STEPS_AHEAD = 6
 
 
 class SevenZip:
@@ -76,6 +80,8 @@ class SevenZip:
         start = self._archive.afterheader + streams.packinfo.packpos + sum(sizes[:stream])
         if methods == [BZIP2]:
             return bzip.unpack(partial(self._packed, start, sizes[stream]), self._threads)
+        if methods == [LZMA2]:
+            return _read_ahead(_lzma2(self._packed(start, sizes[stream]), folder))
         return self._through_py7zr(folder, start, sizes[stream])
 
     def _packed(self, start: int, size: int) -> Chunks:
@@ -93,6 +99,25 @@ class SevenZip:
             if not chunk and self._file.tell() == position:
                 return
             left -= len(chunk)
+            yield chunk
+
+
+def _lzma2(packed: Chunks, folder: Any) -> Chunks:
+    [code] = folder.coders[0]["properties"]
+    window = min((2 | code & 1) << code // 2 + 11, max(folder.get_unpack_size(), CHUNK_BYTES))
+    unpacker = lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=[{"id": lzma.FILTER_LZMA2, "dict_size": window}])
+    for data in packed:
+        yield unpacker.decompress(data, UNPACKED_STEP)
+        while not (unpacker.needs_input or unpacker.eof):
+            yield unpacker.decompress(b"", UNPACKED_STEP)
+
+
+def _read_ahead(chunks: Chunks) -> Generator[bytes, None, None]:
+    """A stream that one core must unpack sets the pace, so it gets a thread with nothing else to do."""
+    with ThreadPoolExecutor(1) as pool:
+        pending = deque(pool.submit(next, chunks, None) for _ in range(STEPS_AHEAD))
+        while (chunk := pending.popleft().result()) is not None:
+            pending.append(pool.submit(next, chunks, None))
             yield chunk
 
 
