@@ -46,12 +46,13 @@ def test_an_exam_cut_up_in_any_way_is_the_same_exam(exam, seed):
     [
         ("id,math|007,40|012,60", "id,art|12,75|7,55"),
         ("name,math|Ann Lee,40|Ben,60", "name,art|BEN,75|Ａnn　Lee,55"),
+        ('name,math|"Lee, Zoe",40|Ben,60', "name,art|Ben,75|Zoe Lee,55"),
         ("No,name,math|1,Ann,40|2,Ben,60", "No,name,art|1,Ben,75|2,Ann,55"),
         ("組,番号,数学|1,1,40|2,1,60", "組,番号,美術|2組,01,75|1組,01,55"),
         ("番号,数学|1,40|2,60", "番号,氏名,美術|2,井上,75|1,青木,55"),
         ("組,氏名,数学|1,佐藤,40|2,佐藤,60", "組,氏名,美術|2,佐藤,75|1,佐藤,55"),
     ],
-    ids=["lost zeros", "name", "counter", "class and number", "number", "namesakes"],
+    ids=["lost zeros", "name", "surname first", "counter", "class and number", "number", "namesakes"],
 )
 def test_the_same_students_are_joined(exam, first, second):
     read = exam.files({"a.csv": first, "b.csv": second}).read()
@@ -90,6 +91,12 @@ def test_one_key_with_two_names(exam):
 def test_numbers_that_slipped_by_a_row_are_not_other_students(exam):
     exam.files({"a.csv": "番号,氏名,国語|1,青木,40|2,井上,60|3,上田,50", "b.csv": "番号,氏名,数学|1,井上,70|2,上田,80"})
     assert exam.read(**exam.refusal("1 青木", "1 井上")[1]).subject("数学") == [None, 70, 80]
+
+
+def test_the_id_that_the_other_sheets_use_is_offered(exam):
+    export = "ID,Email,Student,Quiz|901,ann@example.org,Ann,4|914,ben@example.org,Ben,6"
+    exam.files({"export.csv": export, "Final.csv": "Email,Score|ben@example.org,70|ann@example.org,50"})
+    assert exam.read(**exam.refusal("in common")[0]).marks == [{"Quiz": 4, "Final": 50}, {"Quiz": 6, "Final": 70}]
 
 
 def test_a_mistyped_id_is_pointed_out(exam):

@@ -69,9 +69,10 @@ def test_a_real_column_called_sheet_wins(exam):
 
 
 def test_a_group_of_two_levels(exam):
-    exam.files({"東高.csv": "id,組,math|a,1組,40|b,2組,50", "西高.csv": "id,組,math|c,1組,60"})
+    exam.files({"東高.csv": "id,組,math|a,1組,40|b,2組,50", "西高.csv": "id,クラス,math|c,1組,60"})
     assert exam.read(group_by="sheet,組").column("group") == ["東高 1組", "東高 2組", "西高 1組"]
     exam.refusal("学校", group_by="学校")
+    assert "ranked together: d" in exam.files({"南高.csv": "id,math|d,70"}).read(group_by="sheet,組").warnings
 
 
 def test_a_workbook_per_class_with_a_worksheet_per_subject(exam):

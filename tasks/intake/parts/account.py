@@ -41,7 +41,7 @@ def exam_reading(
         subjects=names,
         students=len(students),
         ids=_kind_of_ids(readings, students),
-        notes=notes + _placed(parts, _notes),
+        notes=notes + _placed(parts, lambda reading: reading.notes),
         warnings=_placed(parts, lambda reading: reading.warnings) + warnings,
         full_marks=_full_marks(subjects),
         weights={name: weight for _, name, weight in _stated(subjects, lambda reading: reading.weights)},
@@ -55,11 +55,6 @@ def _kind_of_ids(readings: list[SheetReading], students: pa.Table) -> Literal["k
     if "key" in kinds and len(set(ids)) == len(ids):
         return "key"
     return "generated" if kinds == {"generated"} else "counter"
-
-
-def _notes(reading: SheetReading) -> list[Message]:
-    """A number that repeats from class to class does serve, with its class, to match parts."""
-    return [note for note in reading.notes if note.kind != "ids_per_class"]
 
 
 def _placed(parts: Sequence[Part], told: Callable[[SheetReading], list[Message]]) -> list[Message]:

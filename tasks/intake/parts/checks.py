@@ -14,7 +14,7 @@ from tasks.intake.sheets.vocabulary import kind_of
 from tasks.messages import Message, WayOut
 from tasks.stats.schemas import BLANK, Integers
 
-COUNTED_TWICE = "counted_twice"
+COUNTED_TWICE, UNMATCHED = "counted_twice", "unmatched"
 PROOF_OF_A_COPY = 4
 """How many different marks must agree before that is no chance."""
 AS_OTHERS = WayOut("If the sheets share no student", {"combine": "stack"})
@@ -63,7 +63,7 @@ def refuse_strangers(matching: Matching) -> None:
     raise BadInput(
         "some students have marks, but are not on the roster, {rosters}. Correct the id or name, or add them to it.",
         *[BY_NAME] * all(matching.identities[student].name in enrolled for student in strangers),
-        kind="not_on_roster",
+        kind=UNMATCHED,
         details=map(Message.of, first_few(lines, len(strangers))),
         rosters=[roster.label for roster in rosters],
     )
@@ -160,6 +160,7 @@ def _unrelated(matching: Matching, subjects: Subjects, first: Part, second: Part
         "{first} ({ours}) and {second} ({theirs}) have neither their subjects nor most of their students in common. "
         "Spell a subject alike in every sheet, and give every sheet the same ids or names.",
         BY_NAME if ours & theirs else AS_OTHERS,
+        kind=UNMATCHED,
         first=first.label,
         ours=subjects[first],
         second=second.label,

@@ -22,7 +22,8 @@ def labels(column: str, levels: Sequence[str], by_part: bool, matching: Matching
     parts = [part for part in matching.students if not part.is_roster]
     named = _agreed(column, {part: [_class_of(part, parts, matching)] * len(part) for part in parts}, matching)
     pieces = (_with_classmates(named, matching), in_parts)
-    return [" ".join(filter(None, label)) for label in zip(*pieces[:: 1 if levels[0] == SHEET else -1], strict=True)]
+    pairs = zip(*(pieces if levels[0] == SHEET else reversed(pieces)), strict=True)
+    return [" ".join(known) if len(known := [*filter(None, pair)]) == min(len(levels), 2) else "" for pair in pairs]
 
 
 def _class_of(part: Part, parts: Sequence[Part], matching: Matching) -> str:

@@ -6,7 +6,7 @@ from tasks.intake.parts.classes import SHEET
 from tasks.intake.parts.names import subject_in
 from tasks.intake.parts.opening import OpenPart
 from tasks.intake.parts.subjects import GENERAL, is_among
-from tasks.intake.sheets.vocabulary import folded, kind_of
+from tasks.intake.sheets.vocabulary import folded, group_level, kind_of
 from tasks.messages import Message, WayOut
 from tasks.options import SheetOptions
 from tasks.options.parts import FlagsByPart, typed_by_part
@@ -31,11 +31,21 @@ def options_for(part: OpenPart, parts: Sequence[OpenPart]) -> SheetOptions:
     for flag, names in named.items():
         is_pseudo = flag in ("group_by", "cohort_by") and SHEET in names and not has_sheet_column(parts)
         columns = [name for name in names if name != SHEET or not is_pseudo]
-        if not has_columns(part, *columns) and any(has_columns(other, *columns) for other in parts):
+        own = [_own_header(part, name) for name in columns]
+        if has_columns(part, *own):
+            columns = own
+        elif any(has_columns(other, *columns) for other in parts):
             columns = []
         changes[flag] = columns if flag == "group_by" else "".join(columns)
     changes["subjects"] = [name for name in options.subjects if has_columns(part, name)]
     return options.replace(**changes, full_marks=_full_marks(part))
+
+
+def _own_header(part: OpenPart, name: str) -> str:
+    """One teacher's 組 is another's クラス."""
+    level = not has_columns(part, name) and group_level(name)
+    alike = [title for title in part.titles if level and group_level(title) == level]
+    return alike[0] if len(alike) == 1 else name
 
 
 def _full_marks(part: OpenPart) -> list[str]:
@@ -45,6 +55,16 @@ def _full_marks(part: OpenPart) -> list[str]:
         if subject and is_among(subject, [part.name, subject_in(part.name)]):
             given |= {title: full for title in part.titles if kind_of(title) in GENERAL}
     return [f"{subject}={full}" if subject else str(full) for subject, full in given.items()]
+
+
+def still_to_tell(messages: list[Message], part: OpenPart, given: FlagsByPart) -> list[Message]:
+    """Without advice to group students who are grouped, and without doubt of numbers that their class makes keys."""
+    settled = {flag for flag in ("group_by", "cohort_by") if part.options.read(flag)}
+    return [
+        for_this_part(message, part, given)
+        for message in messages
+        if message.kind != "ids_per_class" and not any(way.flags.keys() & settled for way in message.ways_out)
+    ]
 
 
 def for_this_part(message: Message, part: OpenPart, given: FlagsByPart) -> Message:

@@ -1,7 +1,8 @@
 """From a source to batches of marks. One sheet streams; several are read whole, and then combined."""
 
 import builtins
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Protocol, TypeVar
@@ -11,9 +12,10 @@ import pyarrow as pa
 
 from tasks.errors import BadInput
 from tasks.intake import BlockMap, Progress
+from tasks.intake.parts.checks import UNMATCHED
 from tasks.intake.parts.classes import SHEET
 from tasks.intake.parts.combine import Exam, Wishes, combine
-from tasks.intake.parts.flags import for_this_part, has_sheet_column, options_for
+from tasks.intake.parts.flags import for_this_part, has_sheet_column, options_for, still_to_tell, with_ways_out
 from tasks.intake.parts.listing import Listing
 from tasks.intake.parts.opening import ALL, OpenPart, open_parts
 from tasks.intake.parts.part import Part
@@ -21,7 +23,7 @@ from tasks.intake.parts.subjects import refuse_unknown
 from tasks.intake.parts.worksheets import offering_all, offering_fewer, reading_only
 from tasks.intake.sheets import SheetReader
 from tasks.intake.sheets.rows.wide import batch_ranges
-from tasks.messages import Message
+from tasks.messages import Message, WayOut
 from tasks.options import Options, PartOptions, ScoreOptions, SheetOptions
 from tasks.readings import SheetReading
 from tasks.stats.schemas import Marks
@@ -85,7 +87,11 @@ class ExamReader:
                 progress(done, len(opened))
             marks, reading = combine(parts := [read(part) for part in opened], wishes)
         except BadInput as refusal:
-            message = offering_fewer(refusal.message, opened, read, wishes) if self._is_one_file else refusal.message
+            message = refusal.message
+            if message.kind == UNMATCHED and not self._options.id_column:
+                message = with_ways_out(message, *self._other_ids(opened, read, map), *message.ways_out)
+            if self._is_one_file:
+                message = offering_fewer(message, opened, read, wishes)
             is_placed = message.place.file or message.place.flag
             raise BadInput(message if is_placed else message.at(file=str(self._listing.source))) from None
         if not self._may_lack_subjects:
@@ -93,6 +99,15 @@ class ExamReader:
             refuse_unknown(filter(None, self._options.full_marks), {*reading.subjects, *headers}, "full_marks")
         note = Message("worksheets not read, having no students: {names}", names=[part.label for part in aside])
         return Exam(marks, replace(reading, notes=reading.notes + [note] * bool(aside)))
+
+    def _other_ids(self, opened: list[OpenPart], read: Callable[[OpenPart], Part], map: BlockMap) -> Iterator[WayOut]:
+        """An export has several ids for each student, and the other sheets may use any of them."""
+        columns = (column for part in opened for column in read(part).reading.columns)
+        for header in dict.fromkeys(column.label for column in columns if column.role == "id" and not column.used):
+            others = [replace(part, options=part.options.replace(id_column=header)) for part in opened]
+            with suppress(BadInput):
+                combine([self._read(part, others, map) for part in others], self._wishes(opened))
+                yield WayOut("Match them by {column}", {"id_column": header}, column=header)
 
     @property
     def _is_one_file(self) -> bool:
@@ -129,8 +144,8 @@ class ExamReader:
             if is_no_table and self._is_one_file and (others := [each.name for each in parts if each is not part]):
                 message = message.offering(reading_only(others))
             raise BadInput(message) from None
-        warnings = [for_this_part(warning, part, given) for warning in reader.reading.warnings]
-        return Part(part.name, part.label, replace(reader.reading, warnings=warnings), _whole(batches))
+        notes, warnings = (still_to_tell(told, part, given) for told in (reader.reading.notes, reader.reading.warnings))
+        return Part(part.name, part.label, replace(reader.reading, notes=notes, warnings=warnings), _whole(batches))
 
 
 def _whole(batches: list[Marks]) -> Marks:

@@ -1,5 +1,6 @@
 """Who is who across the parts: by id, else by class and number, else by name. Never by position."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import numpy as np
 from tasks.errors import BadInput
 from tasks.intake.parts.names import Room, class_in, could_be_one_room, room_of, without_class
 from tasks.intake.parts.part import Part, mostly_shared
+from tasks.intake.sheets.vocabulary import WIDE_LETTER
 from tasks.messages import Message, WayOut
 from tasks.ordering import compared
 from tasks.stats.schemas import Integers
@@ -78,7 +80,7 @@ class _Listing:
         ids = _keys(part.cells("student_id")) if part.reading.ids == "key" and not part.has_roll_numbers else blanks
         classes = part.cells("class") if part.has("class") else [room] * len(part)
         rooms = map(cache(room_of), map(" ".join, zip(part.cells("year"), classes, strict=True)))
-        names = map(compared, part.cells("student_name"))
+        names = map(name_key, part.cells("student_name"))
         self.rows = list(map(Identity, ids, rooms, numbers, names))
         self.known = {field for field, *cells in zip(Identity._fields, *self.rows, strict=True) if any(cells)}
         self.names = {row.name for row in self.rows} - {""}
@@ -96,6 +98,12 @@ class _Listing:
         """Empty where the part has several classes, since a number then says too little."""
         is_one_class = len({row.room for row in self.rows}) == 1
         return {row.number: at for at, row in enumerate(self.rows) if is_one_class and row.number and row.name}
+
+
+def name_key(name: str) -> str:
+    """Lee, Ann is Ann Lee. In Chinese characters the order is fixed, and the space is optional."""
+    words = name.replace(",", " ").split()
+    return compared(name) if re.search(WIDE_LETTER, name) else "".join(sorted(map(compared, words)))
 
 
 def _keys(cells: list[str]) -> list[str]:

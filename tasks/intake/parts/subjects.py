@@ -1,7 +1,7 @@
 """What the exam calls each part's subjects. A lone mark under a general header, such as 得点, takes its part's name."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import combinations
@@ -25,17 +25,18 @@ def has_general_header(part: Part) -> bool:
 
 
 def name_subjects(parts: Sequence[Part], matching: Matching, electives: Collection[str], stack: bool) -> Subjects:
-    """One subject has one name, as it was first spelled."""
+    """One subject has one name, spelled as most parts spell it."""
     general = [part for part in parts if has_general_header(part)]
     named = _Naming(general, matching, electives).names(len(general) == len(parts), stack) if general else {}
-    first: dict[str, str] = {}
-    subjects = {}
+    keys: dict[Part, list[str]] = {}
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for part in parts:
         headers = [named[part]] if part in named else part.reading.subjects
-        keys = [_without_full_marks(header) for header in headers]
-        keys = keys if len(set(keys)) == len(keys) else headers
-        subjects[part] = {first.setdefault(key, headers[column]): column for column, key in enumerate(keys)}
-    return subjects
+        bare = [*map(_without_full_marks, headers)]
+        keys[part] = bare if len(set(bare)) == len(bare) else headers
+        for key, header in zip(keys[part], headers, strict=True):
+            spellings[key][header] += 1
+    return {part: {spellings[key].most_common(1)[0][0]: at for at, key in enumerate(keys[part])} for part in parts}
 
 
 def asked_for(subjects: Subjects, wanted: Collection[str]) -> Subjects:
