@@ -23,7 +23,7 @@ class KeyRanges:
         for place, rows in reversed(list(enumerate(self._cut(table, self._bounds)))):
             (parts := self._ranges[place]).append(rows)
             # Waiting until the new rows outnumber the merged ones keeps the total work linear.
-            if sum(map(len, parts[1:])) > max(len(parts[0]), ROWS_PER_RANGE):
+            if sum(map(len, parts[1:])) > max(len(parts[0]), ROWS_PER_RANGE, self._merge.rows_worth_merging):
                 self._compact(place)
 
     def merged(self) -> Iterator[pa.Table]:

@@ -126,7 +126,7 @@ class Sigma(ScoreStep):
         averages = read_step_table(self.like(Averages).output().location)
         work.rows = work.write_table(self.output()["sigma"], sigmas(averages, reference.norms))
         with work.create(self.output()["standings"]) as file:
-            write_marks_table(file, standings(tally, reference, scheme, options))
+            write_marks_table(file, standings(tally, reference, scheme, options, work.local_engine.map))
 
 
 class DeviationScores(ScoreStep):

@@ -35,7 +35,7 @@ def paper_keys(table: pa.Table) -> list[str]:
 
 
 def tally_merge(names: Sequence[str]) -> SortingMerge:
-    return SortingMerge(tuple(keys_among(names)), sums=("count",))
+    return SortingMerge(tuple(keys_among(names)), sums=("count",), rows_worth_merging=2**23)
 
 
 def tally_marks(marks: Totalled) -> pa.Table:

@@ -46,11 +46,10 @@ class StandingsLookup:
 
     def _rows_of(self, keys: Integers) -> Integers:
         """`searchsorted`, with its last steps taken for all keys at once, so that their waits for memory overlap."""
-        rows = (self._signposts.searchsorted(keys, "right") - 1) << LAST_STEPS
+        rows: Integers = (self._signposts.searchsorted(keys, "right") - 1) << LAST_STEPS
         for step in reversed(range(LAST_STEPS)):
-            further = np.minimum(rows + 2**step, len(self._packing.keys) - 1)
-            rows = np.where(self._packing.keys[further] <= keys, further, rows)
-        return rows
+            rows += (self._packing.keys.take(rows + 2**step, mode="clip") <= keys) * np.uint8(2**step)
+        return np.minimum(rows, len(self._packing.keys) - 1)
 
 
 def _encoded(table: pa.Table) -> pa.Table:

@@ -16,6 +16,8 @@ class Merge:
     sums: tuple[str, ...] = ()
     minimums: tuple[str, ...] = ()
     maximums: tuple[str, ...] = ()
+    rows_worth_merging: int = 0
+    """Where early merges would save little memory, an engine lets this many rows gather first."""
 
     def __call__(self, table: pa.Table) -> pa.Table:
         """One row per key, in no order, under the same column names: results can be joined and merged again."""

@@ -1,9 +1,10 @@
 """The standings: what each distinct mark of the tally is worth."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from tasks.stats.deviation import Paper, paper_keys, papers
 from tasks.stats.norm import Norm
 from tasks.stats.packing import packed
 from tasks.stats.schemas import ABSENT, Integers
-from tasks.stats.scheme import Scheme
+from tasks.stats.scheme import Scheme, Subject
 from tasks.stats.tally import runs
 
 
@@ -44,38 +45,44 @@ class Reference:
         return np.where(end > start, 1 + end - before[marks[order].searchsorted(mark, "right")], 0)
 
 
-def standings(tally: pa.Table, reference: Reference, scheme: Scheme, options: ScoreOptions) -> Iterator[pa.Table]:
+def standings(
+    tally: pa.Table, reference: Reference, scheme: Scheme, options: ScoreOptions, map: Callable[..., Any] = map
+) -> Iterable[pa.Table]:
     """Paper by paper, the result's columns from subject_id on, with `points` still in millionths."""
     grades.check_full_marks(scheme, options)
-    group_ranks = reference.group_ranks(tally) if "group" in tally.column_names else None
-    for rows in runs(tally, paper_keys(tally)):
-        marks = tally[rows]
-        subject = scheme.subjects[marks["subject_id"][0].as_py()]
-        norm = reference.norms.get((marks["cohort"][0].as_py() if "cohort" in marks.column_names else "", subject.id))
-        points = marks["points"].to_numpy()
-        unscored = (points == ABSENT) | (norm is None)
-        unranked = unscored | (marks["count"].to_numpy() == 0)
-        columns = {
-            "subject_id": marks["subject_id"],
-            "subject": pa.DictionaryArray.from_arrays(np.zeros(len(marks), np.int32), [subject.name]),
-            "points": marks["points"],
-            "average": _same(norm.mean if norm else None, len(marks)),
-            "sigma": _same(norm.sigma if norm else None, len(marks)),
-            "score": pa.array(norm.scores(points) if norm else np.zeros(len(marks)), mask=unscored),
-            "rank": pa.array(norm.marks.ranks(points) if norm else points, mask=unranked),
-        }
-        if group_ranks is not None:
-            columns["group"] = marks["group"]
-            columns["group_rank"] = pa.array(group_ranks[rows], mask=unranked | (group_ranks[rows] == 0))
-        columns |= {name: marks[name] for name in ("cohort", "provisional", "full_marks") if name in marks.column_names}
-        full = marks["full_marks"].to_numpy() if "full_marks" in marks.column_names else np.zeros(len(marks), np.int64)
-        if options.bands:
-            columns["band"] = grades.bands(options.bands, options.bands_on, points, full, norm)
-        if options.pass_mark and subject.is_sum:
-            columns["passed"] = pa.nulls(len(marks), pa.bool_())
-        elif options.pass_mark:
-            columns["passed"] = grades.passed(options.pass_mark, points, full, norm)
-        yield pa.table(columns)
+    if "group" in tally.column_names:
+        tally = tally.append_column("group_rank", pa.array(reference.group_ranks(tally)))
+    each_paper = (tally[rows] for rows in runs(tally, paper_keys(tally)))
+    return iter(map(partial(_of_paper, reference.norms, scheme.subjects, options), each_paper))
+
+
+def _of_paper(norms: dict[Paper, Norm], subjects: list[Subject], options: ScoreOptions, marks: pa.Table) -> pa.Table:
+    subject, in_use = subjects[marks["subject_id"][0].as_py()], marks.column_names
+    norm = norms.get((marks["cohort"][0].as_py() if "cohort" in in_use else "", subject.id))
+    points = marks["points"].to_numpy()
+    unscored = (points == ABSENT) | (norm is None)
+    unranked = unscored | (marks["count"].to_numpy() == 0)
+    columns = {
+        "subject_id": marks["subject_id"],
+        "subject": pa.DictionaryArray.from_arrays(np.zeros(len(marks), np.int32), [subject.name]),
+        "points": marks["points"],
+        "average": _same(norm.mean if norm else None, len(marks)),
+        "sigma": _same(norm.sigma if norm else None, len(marks)),
+        "score": pa.array(norm.scores(points) if norm else np.zeros(len(marks)), mask=unscored),
+        "rank": pa.array(norm.marks.ranks(points) if norm else points, mask=unranked),
+    }
+    if "group" in in_use:
+        ranks = marks["group_rank"].to_numpy()
+        columns |= {"group": marks["group"], "group_rank": pa.array(ranks, mask=unranked | (ranks == 0))}
+    columns |= {name: marks[name] for name in ("cohort", "provisional", "full_marks") if name in in_use}
+    full = marks["full_marks"].to_numpy() if "full_marks" in in_use else np.zeros(len(marks), np.int64)
+    if options.bands:
+        columns["band"] = grades.bands(options.bands, options.bands_on, points, full, norm)
+    if options.pass_mark and subject.is_sum:
+        columns["passed"] = pa.nulls(len(marks), pa.bool_())
+    elif options.pass_mark:
+        columns["passed"] = grades.passed(options.pass_mark, points, full, norm)
+    return pa.table(columns)
 
 
 def _same(figure: Fraction | None, count: int) -> pa.Array:
