@@ -29,12 +29,14 @@ from tasks.comments import (
 from tasks.errors import BadInput, TallyflowError
 from tasks.reporting import AllReports, CommentReport, ExamSeries, ScoreReport
 from tasks.scores import Averages, DeviationScores, ScoreStep, Sigma, SplitScores, SubjectTotals
+from tasks.scores.report import ChangedSlips, OfficeTables, ReportPage, SlipPdfs, Slips
 
 __all__ = [
     "AllReports",
     "AverageLength",
     "Averages",
     "BadInput",
+    "ChangedSlips",
     "CommentReport",
     "CommentStats",
     "CommentStep",
@@ -44,11 +46,15 @@ __all__ = [
     "LengthTally",
     "MedianStdDev",
     "MinMaxCount",
+    "OfficeTables",
     "ParseComments",
     "ParseTable",
+    "ReportPage",
     "ScoreReport",
     "ScoreStep",
     "Sigma",
+    "SlipPdfs",
+    "Slips",
     "SplitScores",
     "SubjectTotals",
     "TagStats",

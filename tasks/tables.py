@@ -52,7 +52,9 @@ def parquet_writer(file: BinaryIO, schema: pa.Schema, **settings: object) -> pq.
 
 
 def header(names: list[str], format: str, bom: bool) -> bytes:
-    return (BOM * bom + DELIMITERS[format].join(names) + "\n").encode()
+    """A name may be a user's, so it is kept as text just as a cell is."""
+    cells = _as_plain_text(pa.array(names, pa.string()), DELIMITERS[format]).to_pylist()
+    return (BOM * bom + DELIMITERS[format].join(cells) + "\n").encode()
 
 
 def lines(table: pa.Table, format: str, end: str = "\n") -> pa.Array:

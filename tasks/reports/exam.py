@@ -1,101 +1,26 @@
 """One exam's result, arranged for showing: by cohort, by paper, and by student."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from fractions import Fraction
 from functools import cached_property
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
-import pyarrow as pa
 
 from tasks.options import ScoreOptions
 from tasks.ordering import natural
 from tasks.readings import SheetReading
-from tasks.reports import exact, figures
+from tasks.reports import figures
 from tasks.reports.labels import labels
-from tasks.stats.deviation import MEAN_SCORE, SCORE_PER_SIGMA
-from tasks.stats.schemas import ABSENT, POINT, Integers
+from tasks.reports.papers import Cohort, Paper, Standing
+from tasks.stats.norm import Norm
+from tasks.stats.results import Results
+from tasks.stats.schemas import ABSENT, BLANK, POINT, Integers
+from tasks.stats.scheme import Subject
 from tasks.stats.tally import Tally
 
-SMALL_COHORT = 30
-
-
-@dataclass(frozen=True)
-class Subject:
-    id: int
-    name: str
-    kind: Literal["subject", "total", "sum"]
-
-    @property
-    def is_sum(self) -> bool:
-        return self.kind != "subject"
-
-
-class Paper:
-    """One subject as one cohort sat it."""
-
-    def __init__(self, subject: Subject, marks: Tally, absent: int, groups: dict[str, Tally], sample: bool) -> None:
-        self.subject, self.marks, self.absent = subject, marks, absent
-        self.groups = {group: sat for group, sat in groups.items() if sat.count}
-        self.mean, self.sigma = exact.mean(marks), exact.sigma(marks, sample)
-        self.places = min(1 - math.floor(math.log10(self.sigma)), 6) if self.sigma and self.sigma < 1 else 1
-        """Decimals for the average and sigma. Marks on a small scale need more than one to show a spread."""
-        self.average = figures.fixed(self.mean, self.places)
-
-    @cached_property
-    def scores(self) -> dict[int, Decimal]:
-        """By each distinct mark, in millionths."""
-        return {points: self._score(Fraction(points, POINT)) for points in self.marks.values.tolist()}
-
-    def group_average(self, group: str) -> str:
-        return figures.fixed(exact.mean(self.groups[group]), self.places)
-
-    def group_score(self, group: str) -> Decimal:
-        return self._score(exact.mean(self.groups[group]))
-
-    def _score(self, points: Fraction) -> Decimal:
-        sigmas = (points - self.mean) / self.sigma if self.sigma else Fraction(0)
-        return figures.half_up(MEAN_SCORE + SCORE_PER_SIGMA * sigmas)
-
-
-@dataclass(frozen=True)
-class Cohort:
-    name: str
-    groups: dict[str, int]
-    """The size of each."""
-    papers: list[Paper]
-    """Only those that someone sat."""
-
-    @property
-    def headline(self) -> Paper | None:
-        """The paper that stands for the whole exam: the total, or the only subject."""
-        totals = [paper for paper in self.papers if paper.subject.kind == "total"]
-        subjects = [paper for paper in self.papers if not paper.subject.is_sum]
-        return totals[0] if totals else subjects[0] if len(subjects) == 1 else None
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Standing:
-    """What one mark on one paper is worth. Everyone with that mark shares it."""
-
-    paper: Paper | None
-    """None where the subject is not one of the cohort's."""
-    shown_points: str
-    points: float | None = None
-    score: Decimal | None = None
-    """Rounded as it is shown."""
-    rank: int | None = None
-
-    @property
-    def sat(self) -> bool:
-        return self.score is not None
-
-    @property
-    def shown_score(self) -> str:
-        return "" if self.score is None else str(self.score)
+NO_NORM = Norm(Tally.of([], POINT))
 
 
 @dataclass(frozen=True)
@@ -114,6 +39,10 @@ class Division:
     def name_of(self, student: int) -> str:
         return self.names[int(self.codes[student])]
 
+    @property
+    def texts(self) -> list[str]:
+        return [self.names[code] for code in self.codes.tolist()]
+
     def split(self, students: Integers) -> Iterator[tuple[str, Integers]]:
         """The given students, part by part, keeping their order within each."""
         ordered = students[np.argsort(self.codes[students], kind="stable")]
@@ -122,80 +51,135 @@ class Division:
 
 
 class Exam:
-    """`scores` is the result table, which has a row for every student and subject, student by student."""
-
     def __init__(
-        self, title: str, scores: pa.Table, reading: SheetReading, options: ScoreOptions, cohort_label: str = ""
+        self,
+        title: str,
+        results: Results,
+        reading: SheetReading,
+        options: ScoreOptions,
+        group_by: Sequence[str] = (),
+        cohort_label: str = "",
     ) -> None:
-        self.title, self.reading, self.options, self.cohort_label = title, reading, options, cohort_label
+        self.title, self.results, self.reading, self.options = title, results, reading, options
         self.language: str = options.language or reading.language
-        self.size = reading.students
-        width = len(scores) // self.size
-        self.subjects = _subjects(scores["subject"][:width].to_pylist(), len(reading.subjects))
+        self.words = labels(self.language)
+        self.size, self.subjects = len(results.students), results.subjects
+        self.group_by, self.cohort_label = group_by, cohort_label
+        self.group_label: str = self.words["levels"].join(group_by) or self.words["group"]
+        self.group_rank_label: str = self.words["group_rank"].format(group=self.group_label)
 
-        students = scores.take(np.arange(0, len(scores), width))
-        self.ids, self.names = _texts(students, "student_id"), _texts(students, "student_name")
-        self.by_group, self.by_cohort = Division.of(_texts(students, "group")), Division.of(_texts(students, "cohort"))
-        self.has_groups, self.has_cohorts = ("group" in scores.column_names), ("cohort" in scores.column_names)
-        self.has_names = any(self.names)
+        self.ids, self.names = self._texts("student_id"), self._texts("student_name")
+        self.by_group, self.by_cohort = Division.of(self._texts("group")), Division.of(self._texts("cohort"))
+        self.has_groups, self.has_cohorts = ("group" in results.columns), ("cohort" in results.columns)
+        self.has_bands, self.has_pass_mark = ("band" in results.columns), ("passed" in results.columns)
+        self.has_names, self.has_full_marks = any(self.names), bool((results.full_marks != ABSENT).any())
 
         # Each of these has a row per student and a column per subject.
-        self._points = _millionths(scores["points"]).reshape(-1, width)
-        self._ranks = scores["rank"].fill_null(0).to_numpy().reshape(-1, width)
-        self.group_ranks = (
-            scores["group_rank" if self.has_groups else "rank"].fill_null(0).to_numpy().reshape(-1, width)
-        )
-        self.picks: Integers = np.empty((self.size, width), np.int64)
+        self.counted: Integers = np.where((results.points > BLANK) & ~results.provisional, results.points, ABSENT)
+        """The points that the statistics take in."""
+        self.group_ranks: Integers = results.matrix("group_rank", 0)
+        self.picks: Integers = np.empty(results.points.shape, np.int64)
         """The place in that subject's `standings`."""
 
         self.standings: list[list[Standing]] = [[] for _ in self.subjects]
+        self._worths = [results.matrix(*column) for column in (("rank", 0), ("band", ""), ("passed", None))]
         everyone = self.by_cohort.split(np.arange(self.size))
         self.cohorts = {name: self._add_cohort(name, members) for name, members in everyone}
 
     @property
+    def bands(self) -> list[str]:
+        return [band.name for band in self.options.bands]
+
+    @property
+    def tallied(self) -> list[Paper]:
+        return [paper for cohort in self.cohorts.values() for paper in cohort.tallied]
+
+    @cached_property
+    def whereabouts(self) -> list[tuple[str, list[str]]]:
+        """What tells students apart besides their names, from the widest down: each label, and a text per student."""
+        divided_by, columns = (self.cohort_label, *self.group_by), self.reading.columns
+        spare = {each.kind: each.header for each in columns if not each.used and each.label not in divided_by}
+        by_class = any(each.kind == "class" and each.label in self.group_by for each in columns)
+        group = {"group": self.group_label} if self.has_groups else {}
+        found = {"cohort": self.cohort_label} if self.has_cohorts else {}
+        found |= ({} if by_class else group) | {"year": spare.get("year", "")} | group
+        found |= {kind: spare.get(kind, "") for kind in ("class", "number")}
+        if self.reading.ids != "generated":  # It could be taken for a roll number.
+            headers = (each.header for each in columns if each.used and each.role == "id")
+            found["student_id"] = next(headers, "").lstrip("#") or self.words["id"]
+        return [(label, self._texts(column)) for column, label in found.items() if label]
+
+    @property
+    def classes(self) -> list[Integers]:
+        """The students class by class, as slips are handed out."""
+        return [students for cohort in self.cohorts.values() for students in cohort.groups.values()]
+
+    @property
     def group_count(self) -> int:
-        return sum(len(cohort.groups) for cohort in self.cohorts.values()) if self.has_groups else 0
+        return len(self.classes) if self.has_groups else 0
+
+    @property
+    def below_pass_mark(self) -> list[tuple[int, list[Standing]]]:
+        """Class by class, each student who failed anything, with those marks."""
+        failed = np.equal(self._worths[-1], False)
+        students = np.concatenate(self.classes)
+        return [
+            (student, [each for each in self.standings_of(student) if each.passed is False])
+            for student in students[failed[students].any(axis=1)].tolist()
+        ]
 
     def standings_of(self, student: int) -> list[Standing]:
         return [of_subject[pick] for of_subject, pick in zip(self.standings, self.picks[student].tolist(), strict=True)]
 
+    def _texts(self, column: str) -> list[str]:
+        students = self.results.students
+        return list(students[column].to_pylist()) if column in students.column_names else [""] * self.size
+
     def _add_cohort(self, name: str, members: Integers) -> Cohort:
-        groups = dict(self.by_group.split(members))
-        papers = [self._paper(subject, members, groups) for subject in self.subjects]
-        for subject, paper in zip(self.subjects, papers, strict=True):
-            points, first, picks = np.unique(self._points[members, subject.id], return_index=True, return_inverse=True)
+        cohort = Cohort(name, members, dict(self.by_group.split(members)), [])
+        for subject in self.subjects:
+            if paper := self._paper(cohort, subject):
+                cohort.papers.append(paper)
+            # Students with the same mark share one standing, which the first of them stands for.
+            _, points = np.unique(self.results.points[members, subject.id], return_inverse=True)
+            _, full_marks = np.unique(self.results.full_marks[members, subject.id], return_inverse=True)
+            marks = (points * len(members) + full_marks) * 2 + self.results.provisional[members, subject.id]
+            _, first, picks = np.unique(marks, return_index=True, return_inverse=True)
             self.picks[members, subject.id] = len(self.standings[subject.id]) + picks
-            distinct = zip(points.tolist(), self._ranks[members[first], subject.id].tolist(), strict=True)
-            self.standings[subject.id] += [self._standing(paper, *mark) for mark in distinct]
-        return Cohort(name, {group: len(students) for group, students in groups.items()}, list(filter(None, papers)))
+            self.standings[subject.id] += (
+                self._standings(paper, members[first]) if paper else [Standing(None, "")] * len(first)
+            )
+        return cohort
 
-    def _paper(self, subject: Subject, members: Integers, groups: dict[str, Integers]) -> Paper | None:
-        points = self._points[:, subject.id]
-        if not (marks := Tally.of(points[members], POINT)).count:
+    def _paper(self, cohort: Cohort, subject: Subject) -> Paper | None:
+        points = self.results.points[cohort.members, subject.id]
+        norm = self.results.norms.get((cohort.name, subject.id), NO_NORM)
+        if not (norm.marks.count and (points != BLANK).any()) and not (points > BLANK).any():
             return None
-        by_group = {group: Tally.of(points[students], POINT) for group, students in groups.items()}
-        return Paper(subject, marks, len(members) - marks.count, by_group, sample=self.options.sigma == "sample")
+        full_marks = self.results.full_marks[cohort.members[points > BLANK], subject.id]
+        most = int(full_marks.max()) if len(full_marks) and (full_marks != ABSENT).all() else None
+        return Paper(subject, cohort, norm, self.counted[:, subject.id], int((points == ABSENT).sum()), most)
 
-    def _standing(self, paper: Paper | None, points: int, rank: int) -> Standing:
-        if paper is None:
-            return Standing(None, "")
-        if points == ABSENT:
-            return Standing(paper, figures.NOTHING if paper.subject.is_sum else labels(self.language)["absent"])
-        return Standing(paper, figures.plain(points / POINT), points / POINT, paper.scores[points], rank)
-
-
-def _subjects(names: list[str], on_the_sheet: int) -> list[Subject]:
-    total = on_the_sheet if on_the_sheet > 1 else None
-    return [
-        Subject(id, name, "subject" if id < on_the_sheet else "total" if id == total else "sum")
-        for id, name in enumerate(names)
-    ]
-
-
-def _texts(students: pa.Table, column: str) -> list[str]:
-    return list(students[column].to_pylist()) if column in students.column_names else [""] * len(students)
-
-
-def _millionths(points: pa.ChunkedArray) -> Integers:
-    scaled: Integers = np.nan_to_num(np.round(points.to_numpy() * POINT), nan=ABSENT).astype(np.int64)
-    return scaled
+    def _standings(self, paper: Paper, students: Integers) -> Iterator[Standing]:
+        cells = students, paper.subject.id
+        points = self.results.points[cells]
+        tenths = paper.norm.shown_tenths(points * (points > BLANK))
+        columns = [points, tenths, self.results.full_marks[cells], self.results.provisional[cells]]
+        rows = zip(*(column.tolist() for column in columns + [each[cells] for each in self._worths]), strict=True)
+        for mark, score, full_marks, provisional, rank, band, passed in rows:
+            if mark == BLANK:
+                yield Standing(None, "")
+            elif mark == ABSENT:
+                yield Standing(paper, figures.NOTHING if paper.subject.is_sum else self.words["absent"])
+            else:
+                yield Standing(
+                    paper,
+                    ("({})" if provisional else "{}").format(figures.plain(mark / POINT)),
+                    mark / POINT,
+                    Decimal(score).scaleb(-1) if paper.count else None,
+                    rank or None,
+                    None if full_marks == ABSENT else full_marks / POINT,
+                    band,
+                    passed,
+                    provisional,
+                )

@@ -4,16 +4,9 @@ import unicodedata
 from decimal import Decimal
 from fractions import Fraction
 
-from tasks.stats.deviation import MEAN_SCORE
+from tasks.stats.norm import MEAN_SCORE, half_up
 
 NOTHING = "–"
-
-
-def half_up(value: Fraction, places: int = 1) -> Decimal:
-    """Halves go away from zero, as in a spreadsheet's ROUND."""
-    above, below = value.as_integer_ratio()
-    steps = (2 * abs(above) * 10**places + below) // (2 * below)
-    return Decimal(steps if above > 0 else -steps).scaleb(-places)
 
 
 def fixed(value: Fraction | None, places: int = 1) -> str:
@@ -48,4 +41,13 @@ def tone(score: Decimal | None, step: int = 5) -> str:
 
 def width(text: str) -> int:
     """In half-width characters."""
+    if text.isascii():
+        return len(text)
     return sum(2 if unicodedata.east_asian_width(character) in ("W", "F") else 1 for character in text)
+
+
+def shortened(text: str, most: int) -> str:
+    """To that width, with an ellipsis."""
+    if width(text) <= most:
+        return text
+    return max((text[:end] for end in range(most) if width(text[:end]) <= most - 2), key=len).rstrip() + "…"

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tasks.reports import figures
-from tasks.reports.exam import Division, Standing
+from tasks.reports.exam import Division
+from tasks.reports.papers import Standing
 from tasks.stats.schemas import Integers
 
 

@@ -9,9 +9,11 @@ import numpy as np
 import numpy.typing as npt
 
 from tasks.messages import Message, WayOut
-from tasks.reports.exam import Cohort, Division, Exam, Paper, Standing, Subject
+from tasks.reports.exam import Division, Exam
 from tasks.reports.matching import NOT_LISTED, match
+from tasks.reports.papers import Cohort, Paper, Standing
 from tasks.stats.schemas import Integers
+from tasks.stats.scheme import Subject
 
 NAMES_IN_A_WARNING = 10
 MATCHED_BY = {"id": Message("id"), "name": Message("name"), "both": Message("id, or by name where they have none")}

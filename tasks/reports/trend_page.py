@@ -65,7 +65,7 @@ def _roster(series: Series) -> Roster:
     words = labels(series.language)
     roster = Roster(series.size, ROWS_PER_PAGE)
     roster.add_choices(series.exams[-1].cohort_label, series.by_cohort)
-    roster.add_choices(words["group"], series.by_group)
+    roster.add_choices(series.exams[-1].group_label, series.by_group)
     roster.add_texts(words["id"], series.ids)
     roster.add_texts(words["name"], series.names)
     for number, course in enumerate(series.courses):
@@ -102,7 +102,7 @@ def _sitting_data(sitting: Sitting, roster: Roster) -> dict[str, Any]:
             each.shown_score,
             each.shown_points,
             each.paper.average if each.paper else "",
-            f"{each.rank} / {each.paper.marks.count}" if each.paper and each.sat else "",
+            f"{each.rank} / {each.out_of}" if each.rank else "",
         )
         for each in sitting.standings
     ]

@@ -1,214 +1,159 @@
-"""deviation_scores.xlsx: a row per student, as a teacher lays it out, and the statistics."""
+"""deviation_scores.xlsx: a row per student, as a teacher lays it out, the statistics, and the office's tables."""
 
-import io
-import math
-import tempfile
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any
 
-import xlsxwriter
+import numpy as np
 
 from tasks.errors import BadInput
-from tasks.reports import figures
-from tasks.reports.exam import Exam, Paper, Standing
-from tasks.reports.labels import labels
+from tasks.reports.distribution import Distribution, band_counts
+from tasks.reports.exam import Exam
+from tasks.reports.pages import Heading
+from tasks.reports.papers import Paper, Standing
+from tasks.reports.xlsx import Cell, Column, Table, workbook_of
+from tasks.stats.norm import half_up
+from tasks.stats.schemas import Integers
+from tasks.stats.scheme import Subject
 
-Cell = str | float | None
-
-NO_PARTICULAR_DATE = datetime(1980, 1, 1)
-"""In place of the time of writing, so that the same result is the same bytes."""
-A4, COLUMNS_PER_PAGE, LEAST_WIDTH = 9, 28, 6
-LABEL_HEIGHT = 32
-"""Two lines, so that the filter's button sits below the label and the columns can be narrow."""
 MOST_ROWS, MOST_COLUMNS = 1_048_576 - 2, 16_384
-HEADING = {"bold": True, "bg_color": "#1A2738", "font_color": "#FFFFFF", "align": "center", "border": 1}
-STYLES: dict[str, dict[str, Any]] = {
-    "heading": HEADING | {"border_color": "#586678", "num_format": "@", "valign": "top"},
-    "text": {"num_format": "@"},
-    "points": {"align": "right", "left": 1, "left_color": "#B9C3D0"},
-    "score": {"num_format": "0.0", "bold": True},
-    "count": {"num_format": "0"},
-    "figure": {"num_format": "0.0#####"},
-}
-TINTS = ((">=", 65, "#BDD5F3"), (">=", 55, "#E4EDF9"), ("<=", 35, "#F9D6B9"), ("<=", 45, "#FDEFE2"))
 
 
-@dataclass(frozen=True)
-class Column:
-    label: str
-    style: str
-    band: str = ""
-    """The heading above the label, which neighbours share."""
-    width: int = 0
+def workbook(exam: Exam, heading: Heading, distributions: Sequence[Distribution]) -> bytes:
+    tables = [_results(exam), _statistics(exam)]
+    tables += [_classes(exam)] if exam.has_groups else []
+    tables += [_distribution(exam, distributions)]
+    tables += [_bands(exam)] if exam.has_bands else []
+    tables += [_below_pass_mark(exam)] if exam.has_pass_mark else []
+    for table in tables:
+        if table.size > MOST_ROWS or len(table.columns) > MOST_COLUMNS:  # Excel would drop the rest.
+            raise BadInput(
+                "{rows:,} rows by {columns:,} columns do not fit in a worksheet, which holds {most_rows:,} by "
+                "{most_columns:,}. DeviationScores writes the same scores with no such limit.",
+                rows=table.size,
+                columns=len(table.columns),
+                most_rows=MOST_ROWS,
+                most_columns=MOST_COLUMNS,
+            )
+    return workbook_of(tables, " · ".join(filter(None, (heading.school, heading.title, heading.date))), heading.paper)
 
 
-def workbook(exam: Exam) -> bytes:
-    columns = _result_columns(exam)
-    if exam.size > MOST_ROWS or len(columns) > MOST_COLUMNS:  # XlsxWriter would drop the rest without a word.
-        raise BadInput(
-            f"{exam.size:,} students by {len(columns):,} columns do not fit in a workbook, which holds "
-            f"{MOST_ROWS:,} by {MOST_COLUMNS:,}. DeviationScores writes the same scores with no such limit."
-        )
-    content = io.BytesIO()
-    names = labels(exam.language)["workbook"]
-    # Rows wait in temporary files, which hold marks and must not outlive a failure.
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        xlsxwriter.Workbook(content, {"constant_memory": True, "tmpdir": scratch}) as book,
-    ):
-        book.set_properties({"title": exam.title, "created": NO_PARTICULAR_DATE})
-        Sheet(book, names["results"], columns).fill(_result_row(exam, at) for at in range(exam.size))
-        Sheet(book, names["statistics"], _statistics_columns(exam)).fill(_statistics_rows(exam))
-        if exam.has_groups:
-            Sheet(book, names["classes"], _class_columns(exam)).fill(_class_rows(exam))
-    return content.getvalue()
-
-
-class Sheet:
-    """A table under frozen, filtered headings, ready to print."""
-
-    def __init__(self, book: Any, name: str, columns: list[Column]) -> None:
-        self.book, self.sheet, self.columns = book, book.add_worksheet(name), columns
-        self.styles = {name: book.add_format(style) for name, style in STYLES.items()}
-        self.label_row = int(any(column.band for column in columns))
-
-    def fill(self, rows: Iterable[Sequence[Cell]]) -> None:
-        if self.label_row:
-            self._write_bands()
-        self.sheet.set_row(self.label_row, LABEL_HEIGHT)
-        for place, column in enumerate(self.columns):
-            self._write(self.label_row, place, column.label, self.styles["heading"])
-            self.sheet.set_column(place, place, max(column.width, figures.width(column.label) + 1, LEAST_WIDTH))
-        styles = [self.styles[column.style] for column in self.columns]
-        last = self.label_row
-        for last, row in enumerate(rows, self.label_row + 1):
-            for place, (cell, style) in enumerate(zip(row, styles, strict=True)):
-                self._write(last, place, cell, style)
-        self._tint_scores(last)
-        self._lay_out(last)
-
-    def _write(self, row: int, column: int, cell: Cell, style: Any) -> None:
-        if cell is None or cell == "":
-            self.sheet.write_blank(row, column, None, style)
-        elif not isinstance(cell, str):
-            self.sheet.write_number(row, column, cell, style)
-        elif cell.startswith("<r>"):  # XlsxWriter would take it for its own markup.
-            self.sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:], style)
-        else:
-            self.sheet.write_string(row, column, cell, style)
-
-    def _write_bands(self) -> None:
-        starts = [place for place, column in enumerate(self.columns) if place == 0 or column.style == "points"]
-        for start, stop in zip(starts, [*starts[1:], len(self.columns)], strict=True):
-            if stop - start > 1:
-                self.sheet.merge_range(0, start, 0, stop - 1, "", self.styles["heading"])
-            self._write(0, start, self.columns[start].band, self.styles["heading"])
-
-    def _tint_scores(self, last: int) -> None:
-        tints = [(sign, bound, self.book.add_format({"bg_color": colour})) for sign, bound, colour in TINTS]
-        for place in (place for place, column in enumerate(self.columns) if column.style == "score"):
-            cells = (self.label_row + 1, place, last, place)
-            self.sheet.conditional_format(*cells, {"type": "blanks", "stop_if_true": True})
-            for sign, bound, tint in tints:
-                self.sheet.conditional_format(
-                    *cells, {"type": "cell", "criteria": sign, "value": bound, "format": tint}
-                )
-
-    def _lay_out(self, last: int) -> None:
-        frozen = sum(column.style == "text" for column in self.columns)
-        self.sheet.freeze_panes(self.label_row + 1, frozen)
-        self.sheet.autofilter(self.label_row, 0, last, len(self.columns) - 1)
-        self.sheet.ignore_errors({"number_stored_as_text": f"A1:D{last + 1}"})
-        self.sheet.set_paper(A4)
-        self.sheet.set_landscape()
-        self.sheet.set_margins(left=0.4, right=0.4)
-        self.sheet.repeat_rows(0, self.label_row)
-        self.sheet.repeat_columns(0, frozen - 1)
-        self.sheet.fit_to_pages(math.ceil(len(self.columns) / COLUMNS_PER_PAGE), 0)
-
-
-def _text_column(label: str, texts: Iterable[str]) -> Column:
-    return Column(label, "text", width=min(max(map(figures.width, texts), default=0) + 2, 40))
-
-
-def _cohort_columns(exam: Exam) -> list[Column]:
-    return [_text_column(exam.cohort_label, exam.by_cohort.names)] * exam.has_cohorts
-
-
-def _result_columns(exam: Exam) -> list[Column]:
-    words = labels(exam.language)
+def _who(exam: Exam, students: Integers) -> list[Column]:
     columns = [
-        *_cohort_columns(exam),
-        *[_text_column(words["group"], exam.by_group.names)] * exam.has_groups,
-        _text_column(words["id"], exam.ids),
-        *[_text_column(words["name"], exam.names)] * exam.has_names,
+        (exam.has_cohorts, exam.cohort_label, exam.by_cohort.names, exam.by_cohort.codes[students]),
+        (exam.has_groups, exam.group_label, exam.by_group.names, exam.by_group.codes[students]),
+        (True, exam.words["id"], exam.ids, students),
+        (exam.has_names, exam.words["name"], exam.names, students),
     ]
-    styles = {"points": "points", "score": "score", "rank": "count"} | (
-        {"group_rank": "count"} if exam.has_groups else {}
-    )
-    return columns + [Column(words[name], style, each.name) for each in exam.subjects for name, style in styles.items()]
+    return [Column(label, "text", texts, picks) for wanted, label, texts, picks in columns if wanted]
 
 
-def _result_row(exam: Exam, student: int) -> list[Cell]:
-    row: list[Cell] = [
-        *[exam.by_cohort.name_of(student)] * exam.has_cohorts,
-        *[exam.by_group.name_of(student)] * exam.has_groups,
-        exam.ids[student],
-        *[exam.names[student]] * exam.has_names,
-    ]
-    for subject, standing in enumerate(exam.standings_of(student)):
-        row += _cells(standing)
-        if exam.has_groups:
-            row.append(int(exam.group_ranks[student, subject]) or None)
-    return row
+def _new_classes(exam: Exam, students: Integers) -> list[int]:
+    """The rows at which another class starts."""
+    codes = np.stack([exam.by_cohort.codes[students], exam.by_group.codes[students]])
+    return list((np.flatnonzero(np.diff(codes).any(axis=0)) + 1).tolist())
 
 
-def _cells(standing: Standing) -> list[Cell]:
+def _results(exam: Exam) -> Table:
+    """In the sheet's order, unless that mixes the classes."""
+    students = np.arange(exam.size)
+    if len(_new_classes(exam, students)) >= len(exam.classes):
+        students = np.concatenate(exam.classes)
+    columns = [column for subject in exam.subjects for column in _subject_columns(exam, subject, students)]
+    return Table(exam.words["workbook"]["results"], _who(exam, students) + columns, _new_classes(exam, students))
+
+
+def _subject_columns(exam: Exam, subject: Subject, students: Integers) -> Iterator[Column]:
     """The score is stored as it is shown, so that a lookup in the workbook gives the number on the slip."""
-    if standing.sat:
-        return [standing.points, float(standing.shown_score), standing.rank]
-    return [standing.shown_points, None, None]
+    words, standings, picks = exam.words, exam.standings[subject.id], exam.picks[students, subject.id]
+
+    def column(label: str, style: str, cells: Sequence[Cell], picks: Integers = picks) -> Column:
+        return Column(label, style, cells, picks, heading=subject.name)
+
+    yield column(words["points"], "points", [_points(each) for each in standings])
+    yield column(words["score"], "score", [float(each.shown_score) if each.sat else None for each in standings])
+    yield column(words["rank"], "count", [each.rank for each in standings])
+    if exam.has_groups:
+        ranks = exam.group_ranks[students, subject.id]
+        yield column(exam.group_rank_label, "count", [None, *range(1, ranks.max() + 1)], ranks)
+    if exam.has_bands:
+        yield column(words["band"], "word", [each.band for each in standings])
+    if exam.has_pass_mark and not subject.is_sum:
+        yield column(words["passed"], "word", [words["failed"] if each.passed is False else "" for each in standings])
 
 
-def _statistics_columns(exam: Exam) -> list[Column]:
-    words = labels(exam.language)
+def _points(standing: Standing) -> Cell:
+    """A provisional mark is text, so that a formula over the column leaves it out as the statistics do."""
+    return standing.shown_points if standing.points is None or standing.provisional else standing.points
+
+
+def _by_paper(
+    exam: Exam, name: str, styles: Sequence[tuple[str, str]], rows: Iterable[tuple[Paper, Sequence[Cell]]]
+) -> Table:
+    """A table whose rows start with their cohort and subject."""
+    labels = [*[exam.cohort_label] * exam.has_cohorts, exam.words["subject"]]
+    body = [[*[paper.cohort.name] * exam.has_cohorts, paper.subject.name, *cells] for paper, cells in rows]
+    return Table.of_rows(exam.words["workbook"][name], [*((label, "text") for label in labels), *styles], body)
+
+
+def _statistics(exam: Exam) -> Table:
     styles = {"sat": "count", "absences": "count", "average": "figure", "sigma": "figure"}
-    styles |= dict.fromkeys(("median", "lowest", "highest"), "points")
-    subject = _text_column(words["subject"], (subject.name for subject in exam.subjects))
-    return [*_cohort_columns(exam), subject, *(Column(words[name], style) for name, style in styles.items())]
+    styles |= dict.fromkeys(("median", "lowest", "highest", *["full_marks"] * exam.has_full_marks), "points")
+
+    def cells(paper: Paper) -> list[Cell]:
+        marks, norm = paper.marks, [_shown(paper.mean, paper), _shown(paper.sigma, paper)]
+        return [marks.count, paper.absent, *norm, marks.median, marks.minimum, marks.maximum, paper.full_marks]
+
+    labelled = [(exam.words[name], style) for name, style in styles.items()]
+    return _by_paper(exam, "statistics", labelled, ((paper, cells(paper)) for paper in exam.tallied))
 
 
-def _statistics_rows(exam: Exam) -> Iterable[list[Cell]]:
-    for cohort in exam.cohorts.values():
-        for paper in cohort.papers:
-            marks = paper.marks
-            spread = [_shown(paper.mean, paper), _shown(paper.sigma, paper), marks.median, marks.minimum, marks.maximum]
-            yield [*[cohort.name] * exam.has_cohorts, paper.subject.name, marks.count, paper.absent, *spread]
-
-
-def _class_columns(exam: Exam) -> list[Column]:
-    words = labels(exam.language)
+def _classes(exam: Exam) -> Table:
     styles = {"sat": "count", "average": "figure", "mean_score": "score"}
     styles |= dict.fromkeys(("median", "lowest", "highest"), "points")
-    return [
-        *_cohort_columns(exam),
-        _text_column(words["subject"], (subject.name for subject in exam.subjects)),
-        _text_column(words["group"], exam.by_group.names),
-        *(Column(words[name], style) for name, style in styles.items()),
+
+    def cells(paper: Paper, group: str) -> list[Cell]:
+        marks, means = paper.groups[group], [float(paper.group_average(group)), float(paper.group_score(group))]
+        return [group, marks.count, *means, marks.median, marks.minimum, marks.maximum]
+
+    labelled = [(exam.group_label, "text"), *((exam.words[name], style) for name, style in styles.items())]
+    rows = ((paper, cells(paper, group)) for paper in exam.tallied for group in paper.groups)
+    return _by_paper(exam, "classes", labelled, rows)
+
+
+def _distribution(exam: Exam, distributions: Sequence[Distribution]) -> Table:
+    """A row per bin. Everyone's count and its running total come first, then each class's."""
+    words, groups = exam.words, ["", *filter(None, exam.by_group.names)]
+    rows = []
+    for each in distributions:
+        by_group = dict(zip(each.groups, zip(each.counts.tolist(), each.cumulative.tolist(), strict=True), strict=True))
+        blank = [[None] * len(each.bins)] * 2
+        figures = [column for group in groups for column in by_group.get(group, blank)]
+        rows += [(each.paper, [*edges, *counts]) for edges, *counts in zip(each.bins, *figures, strict=True)]
+    bounds = [(words["office"]["low"], "edge"), (words["office"]["high"], "edge")]
+    counts = [(words["office"]["count"], "points"), (words["office"]["cumulative"], "count")]
+    table = _by_paper(exam, "distribution", bounds + counts * len(groups), rows)
+    return table.headed([name for group in groups for name in [group or words["everyone"]] * 2])
+
+
+def _bands(exam: Exam) -> Table:
+    styles = [*[(exam.group_label, "text")] * exam.has_groups, *((band, "count") for band in exam.bands)]
+    rows = (
+        (paper, [*[group or exam.words["everyone"]] * exam.has_groups, *counts])
+        for paper in exam.tallied
+        for group, counts in band_counts(exam, paper).items()
+    )
+    return _by_paper(exam, "bands", styles, rows)
+
+
+def _below_pass_mark(exam: Exam) -> Table:
+    failed = [(student, each) for student, standings in exam.below_pass_mark for each in standings]
+    students = np.array([student for student, _ in failed], np.int64)
+    columns = [
+        Column(exam.words["subject"], "text", [each.paper.subject.name for _, each in failed if each.paper]),
+        Column(exam.words["points"], "points", [_points(each) for _, each in failed]),
     ]
-
-
-def _class_rows(exam: Exam) -> Iterable[list[Cell]]:
-    for cohort in exam.cohorts.values():
-        for paper in cohort.papers:
-            for group, marks in paper.groups.items():
-                means = [float(paper.group_average(group)), float(paper.group_score(group))]
-                spread = [marks.median, marks.minimum, marks.maximum]
-                yield [*[cohort.name] * exam.has_cohorts, paper.subject.name, group, marks.count, *means, *spread]
+    return Table(exam.words["workbook"]["failed"], _who(exam, students) + columns, _new_classes(exam, students))
 
 
 def _shown(value: Fraction | None, paper: Paper) -> float | None:
-    return None if value is None else float(figures.half_up(value, paper.places))
+    return None if value is None else float(half_up(value, paper.places))

@@ -39,7 +39,9 @@ class ExamSeries(ScoreStep, Collection):
         return super().settings() | {"other files": self.exam_folder().listing.other_files}
 
     def requires(self) -> dict[str, ScoreReport]:
-        return {name: self.sub_run(ScoreReport, name) for name in self.members}
+        reports = [self.sub_run(ScoreReport, name) for name in self.members]
+        match_by = PartOptions.of(self.flag_values).match_by
+        return {name: reports[at].after(reports[:at], match_by) for at, name in enumerate(self.members)}
 
     def reads(self) -> list[Node]:
         return [node for report in self.requires().values() for node in report.reads()]
@@ -56,7 +58,7 @@ class ExamSeries(ScoreStep, Collection):
         scores = {name: report.scores(work) for name, report in reports.items()}
         series = Series(
             self.source_name,
-            [reports[name].exam(scores[name]) for name in reports],
+            [reports[name].exam(work) for name in reports],
             self.options(PartOptions).match_by,
             self.exam_folder().warnings(),
         )

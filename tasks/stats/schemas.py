@@ -18,6 +18,9 @@ ABSENT = np.iinfo(np.int64).min
 BLANK = ABSENT + 1
 """An empty cell or a missing row: not taken in an elective, and absent elsewhere. Every mark is greater."""
 
+OWN = "own:"
+"""In a table of students, this and its label name a column of the source that is only carried along."""
+
 RECORDS = pa.schema(
     [
         pa.field("student", pa.int32(), nullable=False),  # The row of students.parquet, from 1.

@@ -33,11 +33,18 @@ def embedded(page, id):
 
 
 def slips(path):
-    """By each slip's heading, its rows by subject, less the chart."""
-    return {
-        text(slip.find(".//h2")): {row[0]: row[1:-1] for row in rows(slip, ".//tbody/tr")}
-        for slip in document(path).iter("article")
-    }
+    """By each slip's heading and then by subject, the figures under their labels. A class's start with its header."""
+    return {text(slip.find(".//h2")): _lines(slip) for slip in document(path).iter("article")}
+
+
+def _lines(slip):
+    found = {}
+    for table in slip.xpath("div/table"):
+        *levels, (_, *labels) = rows(table, "thead/tr")
+        labels = [f"{levels[0][-1]} {each}" if each in labels[:at] else each for at, each in enumerate(labels)]
+        for subject, *cells in rows(table, "tbody/tr"):
+            found[subject] = {label: cell for label, cell in zip(labels, cells, strict=True) if label}
+    return found
 
 
 def one_decimal(value):

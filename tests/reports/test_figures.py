@@ -9,6 +9,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from reports.reading import shown_scores
+from tasks.reports.slip_charts import Spread, Web
 
 from tasks.intake.sheets.findings import WORDING
 from tasks.ordering import natural, ordered_by_number
@@ -16,7 +17,6 @@ from tasks.readings import Notice
 from tasks.reports import charts, figures
 from tasks.reports.exam import Paper, Standing, Subject
 from tasks.reports.labels import labels, translate
-from tasks.reports.slip_charts import Spread, Web
 from tasks.stats.schemas import POINT
 from tasks.stats.tally import Tally
 
