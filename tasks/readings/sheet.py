@@ -11,6 +11,7 @@ from tasks.messages import Message
 FORMAT = 2
 """Format 1 had no verdicts, and English in place of messages."""
 
+Ids = Literal["key", "counter", "generated"]
 Layout = Literal["wide", "long"]
 Role = Literal["id", "name", "group", "subject", "derived", "other", "doubtful"]
 """Only a refused sheet has doubtful columns."""
@@ -81,7 +82,7 @@ class SheetReading:
     columns: list[Column]
     subjects: list[str]
     students: int
-    ids: Literal["key", "counter", "generated"]
+    ids: Ids
     """Only a key identifies a student across sheets; a counter (序号, an unnamed index) just numbers the rows."""
     notes: list[Message]
     """Decisions that need no action, such as a footer row set aside."""

@@ -40,7 +40,9 @@ def test_a_rule_decides_its_example(sheets, rule):
 
 def test_no_two_rules_share_a_name():
     chapters = rulebook.COLUMN_CHAPTERS | rulebook.ROW_CHAPTERS
-    assert Counter(rule.name for rules in chapters.values() for rule in rules).most_common(1)[0][1] == 1
+    assert (
+        Counter(rule.name for rule in {rule for rules in chapters.values() for rule in rules}).most_common(1)[0][1] == 1
+    )
 
 
 def test_the_manual_is_current():

@@ -23,6 +23,7 @@ FIT_SHARE = 0.05
 """A weighted sum, once rounded, is off by less than FIT, and by less than this share of its spread."""
 LEAST_WEIGHT = 0.01
 MULTIPLE_FIT = 0.002
+"""A rescaled mark is off by no more than this share of its range."""
 SURE_RANKS = 7
 """Fewer different ranks than this can be in order by chance, so they must also be 1, 2, 2, 4."""
 
@@ -92,9 +93,10 @@ def is_weighted_mean(field: Field, others: list[Field]) -> bool:
 def is_multiple(field: Field, other: Field) -> bool:
     """Not so a copy: two tests may well give the same few marks."""
     stated, source = _complete_rows(field, [other]).T
-    if len(set(stated)) < PROOF or not source.sum() or (stated == source).all():
+    if len(set(stated)) < PROOF or not source.any():
         return False
-    return bool(np.allclose(stated, source * stated.sum() / source.sum(), rtol=0, atol=np.ptp(stated) * MULTIPLE_FIT))
+    ratio = np.median(stated[source != 0] / source[source != 0])
+    return bool((abs(stated - ratio * source) <= np.ptp(stated) * MULTIPLE_FIT).mean() >= NEARLY_ALL and ratio != 1)
 
 
 def follows_order(field: Field, others: list[Field]) -> bool:

@@ -1,8 +1,7 @@
 """Rules for what a user should know about the columns of a sheet that can be read."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
-
-import numpy as np
 
 from tasks.intake.sheets.columns import arithmetic
 from tasks.intake.sheets.columns.fields import PROOF, Field
@@ -28,99 +27,90 @@ class Outcome(NamedTuple):
     def decided_by(self, name: str) -> list[Field]:
         return [field for field in self.sheet.fields if self.sheet.decided[field].verdict.rule == name]
 
+    def way_to_confirm(self) -> WayOut:
+        return WayOut("Name the subjects, leaving out any that are not", subjects_flag(self.marks))
 
-Caution = Rule[[Outcome], list[Message]]
-
-
-def cautions(table: tuple[Caution, ...], outcome: Outcome) -> list[Message]:
-    return [message for caution in table for message in caution(outcome)]
-
-
-@rule(
-    "a column under an unknown header is scored, and there was a choice", "Name,Pituus,Fysiikka / Al,77,50 / Bo,64,61"
-)
-def unknown_headers(outcome: Outcome) -> list[Message]:
-    """There was a choice wherever another column of numbers could have been a mark. Column 3 is no name."""
-    unnamed = [field for field in outcome.marks if field.title == field.position]
-    unknown = outcome.decided_by(remaining_numbers.name) or unnamed
-    decided = outcome.sheet.decided.items()
-    rivals = [field for field, (role, *_) in decided if role in ("subject", "derived", "other") and field.number_share]
-    if not unknown or len(rivals) == 1:
-        return []
-    way_out = WayOut("Name the subjects, leaving out any that are not", subjects_flag(outcome.marks))
-    return [check_headers(unknown, unknown_headers.name).offering(way_out)]
+    def way_to_add(self, columns: list[Field]) -> WayOut:
+        return WayOut("To score them", subjects_flag(self.marks + columns))
 
 
-@rule(
-    "a column that may be a mark is left out for its place alone, and is within {times} times the scale of one",
-    "Kuvis,Name,Math / 31,Al,50 / 17,Bo,61",
-)
-def left_out_by_place(outcome: Outcome, *, times: int = 3) -> list[Message]:
-    placed = outcome.decided_by(before_the_name.name) + outcome.decided_by(after_the_total.name)
-    columns = [
-        field
-        for field in placed
-        if field.title and not field.counts_up and any(field.is_on_scale(m.highest, times) for m in outcome.marks)
-    ]
-    message = Message(
-        "not scored, since they stand before the name or after the total: {columns}",
-        WayOut("To score them", subjects_flag(outcome.marks + columns)),
-        kind=left_out_by_place.name,
-        columns=listed(field.label for field in columns),
-    )
-    return [message] if columns and outcome.is_guess else []
+Caution = Rule[[Outcome], Iterator[Message]]
+
+
+def cautions(table: tuple[Caution, ...], outcome: Outcome) -> Iterator[Message]:
+    """Each has its rule's name for a kind."""
+    for caution in table:
+        for message in caution(outcome):
+            message.kind = caution.name
+            yield message
+
+
+def _titles(columns: list[Field]) -> list[str] | Message:
+    return listed(field.label for field in columns)
 
 
 @rule("the sheet has no header", "Al,50,20 / Bo,61,35 / Cy,72,90 / Di,44,41")
-def first_row_is_student(outcome: Outcome) -> list[Message]:
-    message = Message(
-        "there is no header, so the first row is scored as a student and the subjects have no names",
-        WayOut("Name the columns", {"columns": [field.label for field in outcome.sheet.fields]}),
-        kind=first_row_is_student.name,
-    )
-    return [message] if no_header.verdict() in outcome.sheet.verdicts else []
+def first_row_is_student(outcome: Outcome) -> Iterator[Message]:
+    if no_header.verdict() in outcome.sheet.verdicts:
+        yield Message(
+            "there is no header, so the first row is scored as a student and the subjects have no names",
+            WayOut("Name the columns", {"columns": [field.label for field in outcome.sheet.fields]}),
+        )
+
+
+@rule("a column under an unknown header is scored, and there was a choice", "Name,Pituus,Kemia / Al,77,50 / Bo,64,61")
+def unknown_headers(outcome: Outcome) -> Iterator[Message]:
+    """There was a choice wherever another column of numbers could have been a mark. Column 3 is no name."""
+    unknown = outcome.decided_by(remaining_numbers.name) or [f for f in outcome.marks if f.title == f.position]
+    decided = outcome.sheet.decided.items()
+    rivals = [field for field, (role, *_) in decided if role in ("subject", "derived", "other") and field.number_share]
+    if unknown and len(rivals) > 1:
+        yield check_headers(unknown).offering(outcome.way_to_confirm())
+
+
+@rule(
+    "a column is left out for its place alone, and is within {times} times the scale of a mark",
+    "Kuvis,Name,Math / 31,Al,50 / 17,Bo,61",
+)
+def left_out_by_place(outcome: Outcome, *, times: int = 3) -> Iterator[Message]:
+    placed = outcome.decided_by(before_the_name.name) + outcome.decided_by(after_the_total.name)
+    like_marks = (field for field in placed if any(field.is_on_scale(mark.highest, times) for mark in outcome.marks))
+    if outcome.is_guess and (columns := [field for field in like_marks if field.title and not field.counts_up]):
+        yield Message(
+            "not scored, since they stand before the name or after the total: {columns}",
+            outcome.way_to_add(columns),
+            columns=_titles(columns),
+        )
 
 
 @rule(
     "a school subject has only 0 and 1, like an answer of yes or no",
     "Name,Quiz,Music / Al,50,0 / Bo,61,1 / Cy,72,1 / Di,44,0 / Ed,90,1",
 )
-def subject_of_yes_or_no(outcome: Outcome) -> list[Message]:
-    columns = [field for field in outcome.marks if field.kind == "subject" and field.is_yes_or_no]
-    message = Message(
-        "scored, though they hold only 0 and 1: {columns}",
-        WayOut("Name the subjects, leaving out any that are not", subjects_flag(outcome.marks)),
-        kind=subject_of_yes_or_no.name,
-        columns=listed(field.label for field in columns),
-    )
-    return [message] if columns and outcome.is_guess else []
+def subject_of_yes_or_no(outcome: Outcome) -> Iterator[Message]:
+    if outcome.is_guess and (columns := [f for f in outcome.marks if f.kind == "subject" and f.is_yes_or_no]):
+        yield Message(
+            "scored, though they hold only 0 and 1: {columns}", outcome.way_to_confirm(), columns=_titles(columns)
+        )
 
 
 @rule("a hidden column of numbers is left out", "Name,Math,Art (hidden) / Al,50,20 / Bo,61,35")
-def hidden_marks(outcome: Outcome) -> list[Message]:
-    columns = [field for field in outcome.decided_by(hidden.name) if outcome.is_guess and field.number_share]
-    way_out = WayOut("To score them", subjects_flag(outcome.marks + columns))
-    titles = listed(field.label for field in columns)
-    message = Message("hidden columns are not scored: {columns}", way_out, kind=hidden_marks.name, columns=titles)
-    return [message] if columns else []
+def hidden_marks(outcome: Outcome) -> Iterator[Message]:
+    if outcome.is_guess and (columns := [field for field in outcome.decided_by(hidden.name) if field.number_share]):
+        yield Message("hidden columns are not scored: {columns}", outcome.way_to_add(columns), columns=_titles(columns))
 
 
 @rule(
     "a header for ranks, or for grades with marks from 1 to {worst}, suggests that 1 is best",
     "Name;Note / Al;1,3 / Bo;2,7",
 )
-def one_is_best(outcome: Outcome, *, worst: int = 6) -> list[Message]:
-    def is_reversed(field: Field) -> bool:
-        is_grade = field.highest <= worst or field.kind == "derived"
-        return is_one_best(field.title) and is_grade and field.highest > 0 and np.nanmin(field.numbers, initial=1) >= 1
-
-    columns = listed(field.label for field in outcome.marks if is_reversed(field))
-    template = Message(
-        "1 seems to be best in {columns}. A high mark is scored as good, so check that the ranks are not reversed",
-        kind=one_is_best.name,
-        columns=columns,
-    )
-    return [template] if columns else []
+def one_is_best(outcome: Outcome, *, worst: int = 6) -> Iterator[Message]:
+    named = (field for field in outcome.marks if is_one_best(field.title) and not (field.numbers < 1).any())
+    if columns := [field for field in named if field.kind == "derived" or 0 < field.highest <= worst]:
+        yield Message(
+            "1 seems to be best in {columns}. A high mark is scored as good, so check that the ranks are not reversed",
+            columns=_titles(columns),
+        )
 
 
 @rule(
@@ -128,51 +118,44 @@ def one_is_best(outcome: Outcome, *, worst: int = 6) -> list[Message]:
     "Name,Math,Art,Both / Al,50,20,70 / Bo,61,35,96 / Cy,72,90,162 / Di,44,41,85 / Ed,90,57,147",
     subjects="Math,Art,Both",
 )
-def counted_twice(outcome: Outcome) -> list[Message]:
+def counted_twice(outcome: Outcome) -> Iterator[Message]:
     marks = [field for field in outcome.marks if not outcome.is_guess and not field.is_empty]
-    for field in reversed(marks[-arithmetic.MOST_COMPARED :]):
+    for field in reversed([field for field in marks[-arithmetic.MOST_COMPARED :] if len(set(field.values)) >= PROOF]):
         others = [other for other in marks if other is not field]
-        if len(set(field.values)) >= PROOF and (
-            parts := arithmetic.parts_of_sum(field, others) or arithmetic.parts_of_mean(field, others)
-        ):
-            way_out = WayOut("To leave it out", subjects_flag([f for f in outcome.marks if f is not field]))
-            facts = {"column": shown(field.label), "parts": listed(part.label for part in parts)}
-            return [
-                Message("{column} comes from {parts}, so they count twice", way_out, kind=counted_twice.name, **facts)
-            ]
-    return []
+        if parts := arithmetic.parts_of_sum(field, others) or arithmetic.parts_of_mean(field, others):
+            yield Message(
+                "{column} comes from {parts}, so they count twice",
+                WayOut("To leave it out", subjects_flag([mark for mark in outcome.marks if mark is not field])),
+                column=shown(field.label),
+                parts=_titles(parts),
+            )
+            return
 
 
 @rule("a subject holds words, or a test holds grades of up to {letters} letters", "Name,Math,Art / Al,50,A / Bo,61,B")
-def subject_in_words(outcome: Outcome, *, letters: int = 2) -> list[Message]:
+def subject_in_words(outcome: Outcome, *, letters: int = 2) -> Iterator[Message]:
     """Not where it only puts a scored subject's marks another way."""
-    worded = (f for f in outcome.sheet.fields if f.is_text and f not in (*outcome.marks, *outcome.identity.columns))
-    return [
-        Message(
-            "{column} holds text such as {value} and no marks, so it is not scored",
-            kind=subject_in_words.name,
-            column=shown(field.label),
-            value=shown(field.values[0]),
-        )
-        for field in worded
-        if outcome.is_guess
-        and (field.kind in ("subject", "item") or (field.is_named_for_marks and max(map(len, field.values)) <= letters))
-        and not any(folded(mark.label) in folded(field.title) for mark in outcome.marks)
-    ]
+    taken = {*outcome.marks, *outcome.identity.columns}
+    for field in outcome.sheet.fields:
+        if not outcome.is_guess or not field.is_text or not field.is_named_for_marks or field in taken:
+            continue
+        is_marked = field.kind in ("subject", "item") or max(map(len, field.values)) <= letters
+        if is_marked and not any(folded(mark.label) in folded(field.title) for mark in outcome.marks):
+            yield Message(
+                "{column} holds text such as {value} and no marks, so it is not scored",
+                column=shown(field.label),
+                value=shown(field.values[0]),
+            )
 
 
 @rule("students have a row for each term or the like", "Name,Term,Math / Al,1,50 / Al,2,55 / Bo,1,61 / Bo,2,64")
-def several_rows(outcome: Outcome) -> list[Message]:
-    if not (field := outcome.repeating):
-        return []
-    return [
-        Message(
+def several_rows(outcome: Outcome) -> Iterator[Message]:
+    if field := outcome.repeating:
+        yield Message(
             "students have a row for each {column}, and each row is scored as a student",
             WayOut("To compare within each", {"cohort_by": field.flag_name}),
-            kind=several_rows.name,
             column=shown(field.label),
         )
-    ]
 
 
 WARNINGS: tuple[Caution, ...] = (
@@ -188,37 +171,23 @@ WARNINGS: tuple[Caution, ...] = (
 )
 
 
-def _unused(outcome: Outcome, level: str) -> list[Field]:
+def _unused(outcome: Outcome, level: str) -> Field | None:
     field = outcome.identity.carried.get(level)
-    return [field] if field and not outcome.sheet.decided[field].used and len(set(field.values)) > 1 else []
+    return field if field and not outcome.sheet.decided[field].used and len(set(field.values)) > 1 else None
 
 
 @rule("a column of school years is not used", "学年,氏名,数学 / 1,青木,40 / 2,上田,80")
-def unused_year(outcome: Outcome) -> list[Message]:
-    return [
-        Message(
-            "all years in {column} are scored together",
-            WayOut("To score each year on its own", {"cohort_by": field.flag_name}),
-            kind=unused_year.name,
-            column=shown(field.label),
-        )
-        for field in _unused(outcome, "year")
-        if "cohort" not in outcome.identity.asked
-    ]
+def unused_year(outcome: Outcome) -> Iterator[Message]:
+    if "cohort" not in outcome.identity.asked and (field := _unused(outcome, "year")):
+        way_out = WayOut("To score each year on its own", {"cohort_by": field.flag_name})
+        yield Message("all years in {column} are scored together", way_out, column=shown(field.label))
 
 
 @rule("a column of classes is not used", "組,氏名,数学 / A,青木,40 / B,上田,80")
-def unused_class(outcome: Outcome) -> list[Message]:
-    return [
-        Message(
-            "the classes in {column} are not used",
-            WayOut("To rank within each class as well", {"group_by": field.flag_name}),
-            kind=unused_class.name,
-            column=shown(field.label),
-        )
-        for field in _unused(outcome, "class")
-        if "group" not in outcome.identity.asked
-    ]
+def unused_class(outcome: Outcome) -> Iterator[Message]:
+    if "group" not in outcome.identity.asked and (field := _unused(outcome, "class")):
+        way_out = WayOut("To rank within each class as well", {"group_by": field.flag_name})
+        yield Message("the classes in {column} are not used", way_out, column=shown(field.label))
 
 
 NOTES: tuple[Caution, ...] = (unused_year, unused_class)

@@ -116,10 +116,17 @@ def level(column: Field, sheet: Roles, *, highest: int = 6) -> bool:
     return column.is_named_for_marks and is_small and not is_numbered_work and beside_subjects
 
 
-@rule("is an earlier column on another scale", "Name,Quiz,Lab,Quiz Result / " + _FIVE.format(5, 6.1, 7.2, 4.4, 9))
+def _is_copy(column: Field, other: Field) -> bool:
+    return column.title == other.title and column.values == other.values
+
+
+@rule(
+    "is an earlier column again, or on another scale",
+    "Name,Quiz,Lab,Quiz Result / " + _FIVE.format(5, 6.1, 7.2, 4.4, 9),
+)
 def rescaled(column: Field, sheet: Roles) -> list[Field]:
     earlier = (other for other in sheet.others(column) if other.index < column.index)
-    return [other for other in earlier if arithmetic.is_multiple(column, other)][:1]
+    return [other for other in earlier if arithmetic.is_multiple(column, other) or _is_copy(column, other)][:1]
 
 
 @rule(
@@ -208,7 +215,8 @@ def _school_subjects(column: Field, sheet: Roles) -> list[Field]:
 
 
 def _is_stranger(field: Field) -> bool:
-    return field.kind == "unknown" and not field.ends_in_points
+    """Not so Robotics Score."""
+    return field.kind == "unknown" and kind_of(re.split(r"[ _]|(?<=[a-z])(?=[A-Z])", field.title)[-1]) != "points"
 
 
 @rule("goes over {usual}, and no known subject does", "Name,Math,Art,Pituus / " + _THREE.format(164, 181, 170))

@@ -99,11 +99,6 @@ class Field:
     def is_named_for_marks(self) -> bool:
         return self.kind in NAMED_FOR_MARKS
 
-    @cached_property
-    def ends_in_points(self) -> bool:
-        """As Robotics Score does."""
-        return kind_of(re.split(r"[ _]|(?<=[a-z])(?=[A-Z])", self.title)[-1]) == "points"
-
     @property
     def holds_marks(self) -> bool:
         """Under a subject's name, any sign of a mark will do: its other cells are then errors to report."""

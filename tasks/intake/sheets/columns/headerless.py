@@ -2,7 +2,8 @@
 
 from itertools import pairwise
 
-from tasks.intake.sheets.columns.top_rows import MOST, TopRows, is_word, known_words, numbers_in
+from tasks.intake.sheets.columns.fields import MOST
+from tasks.intake.sheets.columns.top_rows import TopRows, is_word, known_words, numbers_in
 from tasks.intake.sheets.grid import Row
 from tasks.intake.sheets.marks import BAD, Notation
 from tasks.intake.sheets.refusal import Refusal, shown

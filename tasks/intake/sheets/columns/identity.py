@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 from tasks.intake.sheets.columns.fields import MOST, Field
 from tasks.intake.sheets.columns.roles import Roles, Table
 from tasks.intake.sheets.rules import rule
 from tasks.intake.sheets.vocabulary import Kind, group_level
+from tasks.readings.sheet import Ids
 
 ID_KINDS: tuple[Kind, ...] = ("id", "roll", "login", "code", "counter")
 LETTERED_CODE = re.compile(r"[A-Za-z]{1,3}[-_]?\d{3,}")
@@ -20,7 +20,7 @@ MOST_NAME_PARTS = 3
 @dataclass(frozen=True)
 class Identity:
     id: Field | None
-    ids: Literal["key", "counter", "generated"]
+    ids: Ids
     names: list[Field]
     """The name, or its parts."""
     groups: list[Field]
@@ -57,7 +57,7 @@ def find_identity(sheet: Roles, asked: dict[str, list[Field]]) -> Identity:
         sheet.choose(UNKNOWN_NAME_RULES, "name", sheet.open)
     id = next(iter(sheet.used_as("id")), None)
     groups = [*sheet.apply(GROUP_RULES, "group", used=False), *(field for fields in asked.values() for field in fields)]
-    ids = "generated" if not id else "counter" if row_counter(id, sheet) and not id.is_text else "key"
+    ids: Ids = "generated" if not id else "counter" if row_counter(id, sheet) and not id.is_text else "key"
     sheet.carried = _carried(sheet, groups)
     return Identity(id, ids, sheet.used_as("name"), list(dict.fromkeys(groups)), asked, sheet.carried)
 

@@ -100,8 +100,8 @@ def _plan(header: Header, sheet: Roles, grid: Grid, may_be_roster: bool) -> Plan
         bool(grid.delimiter),
         sheet.columns(),
         sheet.verdicts,
-        cautions(NOTES, outcome),
-        cautions(WARNINGS, outcome),
+        list(cautions(NOTES, outcome)),
+        list(cautions(WARNINGS, outcome)),
     )
 
 

@@ -35,7 +35,7 @@ def piece_of_work(column: Field, sheet: Roles) -> bool:
 
 @rule("has a general header for a mark", "Name,Score / Al,50 / Bo,61")
 def general_mark(column: Field, sheet: Roles) -> bool:
-    return column.kind in AMBIGUOUS or column.ends_in_points
+    return column.kind in AMBIGUOUS
 
 
 @rule("is part of the sheet's own total or average", "Name,Robotics,Pottery,Total / Al,50,20,70 / Bo,61,35,96")
@@ -75,7 +75,7 @@ def choose_subjects(sheet: Roles, may_be_roster: bool) -> Choice:
         return Choice(sheet.used_as("subject"), [])
     if all(field.is_empty for field in sheet.open):
         lone = sheet.choose((lone_total,), "subject", _numeric(sheet))
-        if not lone and not (may_be_roster and sheet.used_as("id", "name") and not sheet.open):
+        if not lone and not (may_be_roster and _is_roster(sheet)):
             raise _no_marks(sheet)
         return Choice([lone] if lone else [], [])
     _refuse_second_table(sheet)
@@ -88,6 +88,12 @@ def choose_subjects(sheet: Roles, may_be_roster: bool) -> Choice:
         raise _question(sheet, doubted, subjects or found)
     _refuse_twins(subjects)
     return Choice(subjects, derived)
+
+
+def _is_roster(sheet: Roles) -> bool:
+    """Not so a sheet whose marks are still to be entered, or that has only ranks and averages."""
+    has_results = any(field.kind in ("total", "derived") for field in _numeric(sheet))
+    return bool(sheet.used_as("id", "name")) and not sheet.open and not has_results
 
 
 def _doubted(sheet: Roles) -> list[Field]:
@@ -129,9 +135,9 @@ def _question(sheet: Roles, doubted: list[Field], subjects: list[Field]) -> Refu
     return Refusal("it does not show for certain which columns are subjects.", *ways, details=reasons)
 
 
-def check_headers(columns: list[Field], kind: str = "") -> Message:
+def check_headers(columns: list[Field]) -> Message:
     titles = listed(field.label for field in columns)
-    return Message("check that these are marks, since their headers are not known: {titles}", kind=kind, titles=titles)
+    return Message("check that these are marks, since their headers are not known: {titles}", titles=titles)
 
 
 def subjects_flag(columns: list[Field]) -> dict[str, list[str]]:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from tasks.intake.sheets.columns.fields import MOST, VALUES_SEEN, Field
 from tasks.intake.sheets.columns.header import Header
+from tasks.intake.sheets.columns.top_rows import NO_STUDENT
 from tasks.intake.sheets.grid import Body, Grid, Rows, as_mask, is_filled, rare_matches, trimmed
 from tasks.intake.sheets.marks import Notation, decimal_marks_shown, looks_numeric, usual_scale
 from tasks.intake.sheets.refusal import Refusal, shown
@@ -25,7 +26,6 @@ LONGEST_FOOTER = 11
 """Where more rows than this mostly have a summary's word, such as Average, the word is somebody's answer."""
 FEWEST_CELLS = 2
 """In a student's row, unless the sheet has no more columns than that."""
-NO_STUDENT = ("summary", "full_marks", "weights", "answer_key", "dummy")
 THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
@@ -53,7 +53,9 @@ def _likely_students(sample: Rows, header: Header, options: SheetOptions) -> Row
     likely &= ~as_mask(pc.starts_with(columns[0], "#"))
     firsts = [column[:ROWS_SEEN] for column in columns[:LABEL_COLUMNS]]
     # In one call, since compiling the pattern costs more than matching a class.
-    found = rare_matches(pa.concat_arrays(firsts), row_pattern(*NO_STUDENT)).reshape(len(firsts), len(firsts[0]))
+    found = rare_matches(pa.concat_arrays(firsts), row_pattern(*NO_STUDENT, "dummy")).reshape(
+        len(firsts), len(firsts[0])
+    )
     for column, title, labels in zip(columns, header.titles, found, strict=False):
         if labels.sum() <= MOST * len(labels) or len(labels) <= LONGEST_FOOTER:
             likely[: len(labels)] &= ~labels

@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import chain, pairwise
 
+from tasks.intake.sheets.columns.fields import MOST
 from tasks.intake.sheets.grid import Row
 from tasks.intake.sheets.marks import is_error, looks_numeric
 from tasks.intake.sheets.vocabulary import Kind, absences, folded, kind_of, labels_row
@@ -10,7 +11,8 @@ from tasks.intake.sheets.vocabulary import Kind, absences, folded, kind_of, labe
 PERSONAL: set[Kind] = {"counter", "id", "roll", "login", "name", "name_part"}
 COLUMNS_COMPARED = 60
 LABEL_COLUMNS = 3
-MOST = 0.5
+"""Further in than this, a word such as Pass is a student's result."""
+NO_STUDENT = ("summary", "full_marks", "weights", "answer_key")
 MARKS_SHARE = 2 / 3
 """A student's row has numbers in more than this share of the columns that usually have them."""
 FACT_NUMBERS = 2
@@ -81,7 +83,7 @@ def uncommented(row: Row) -> Row:
 
 
 def _may_be_student(row: Row) -> bool:
-    is_summary = any(labels_row(cell, "summary") for cell in row.cells[:LABEL_COLUMNS])
+    is_summary = any(labels_row(cell, name) for cell in row.cells[:LABEL_COLUMNS] for name in NO_STUDENT)
     if row.is_comment or _has_personal_word(row) or is_summary:
         return False
     is_fact = kind_of(next(filter(None, row.cells))) in ("other", "group", "subject_key")

@@ -56,7 +56,7 @@ def _listed(table: str, name: str, languages: Iterable[str] = LANGUAGES) -> list
 
 
 @cache
-def _pattern(table: str, names: tuple[str, ...], languages: tuple[str, ...]) -> re.Pattern[str]:
+def _pattern(table: str, names: tuple[str, ...], *languages: str) -> re.Pattern[str]:
     return re.compile("|".join(word for name in names for word in _listed(table, name, languages)) or "(?!)")
 
 
@@ -83,13 +83,16 @@ def _fitting(words: str, languages: tuple[str, ...] = LANGUAGES) -> tuple[str, .
 
 
 def _is_listed(words: str, table: str, name: str) -> bool:
-    return bool(_pattern(table, (name,), _fitting(words)).fullmatch(words))
+    return any(_pattern(table, (name,), language).fullmatch(words) for language in _fitting(words))
 
 
 def _kind(header: str, languages: tuple[str, ...]) -> Kind:
     words = _plain(header)
     fitting = _fitting(words, languages)
-    return next((k for k in KINDS if _pattern("columns", LISTS.get(k, (k,)), fitting).fullmatch(words)), "unknown")
+    for kind in KINDS:
+        if any(_pattern("columns", LISTS.get(kind, (kind,)), language).fullmatch(words) for language in fitting):
+            return kind
+    return "unknown"
 
 
 def _bare(header: str) -> str:
@@ -120,7 +123,7 @@ def is_foreign(header: str) -> bool:
 
 def words_of(name: str) -> re.Pattern[str]:
     """One of the lists under [headers]."""
-    return _pattern("headers", (name,), LANGUAGES)
+    return _pattern("headers", (name,), *LANGUAGES)
 
 
 def group_level(header: str) -> str:
