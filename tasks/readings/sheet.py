@@ -33,7 +33,7 @@ class Column:
     role: Role
     used: bool
     """False where the column was set aside."""
-    verdict: Verdict = field(default_factory=lambda: Verdict("", Message("")))
+    verdict: Verdict = field(default_factory=lambda: Verdict("", Message.of("")))
     label: str = ""
     """What a flag calls it, which is `column 3` where it has no header of its own."""
     kind: str = ""

@@ -161,7 +161,7 @@ def test_another_kind_of_number_among_the_marks_is_asked_about(sheets):
 
 def test_a_subject_that_nobody_sat(sheets):
     read = sheets.read(sheet("name=name|math=a|music=blank"))
-    assert (read.subjects, read.facts("nobody_sat")) == (["math", "music"], [{"subject": "music"}])
+    assert (read.subjects, read.facts("nobody_sat")) == (["math", "music"], [{"subjects": ["'music'"]}])
 
 
 def test_roles_are_told(sheets):
