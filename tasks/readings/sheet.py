@@ -51,13 +51,6 @@ class RowAside:
     verdict: Verdict
 
 
-@dataclass(frozen=True)
-class Notice:
-    kind: str
-    text: str
-    facts: dict[str, str] = field(default_factory=dict)
-
-
 ROLES: dict[Role, Message] = {
     "id": Message("id"),
     "name": Message("name"),
