@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import BinaryIO
@@ -59,13 +60,16 @@ class DumpParser:
         readings: dict[str, DumpReading] = {}
         done, total = 0, sum(map(size_of, files))
         for file, held in files.items():
-            readings |= self._parse_file(file, held, lambda part, _, done=done: self.progress(done + part, total))  # type: ignore[misc]
+            readings |= self._parse_file(file, held, partial(self._tell_progress, done, total))
             done += size_of(file)
         return readings
 
+    def _tell_progress(self, before: int, total: int, done: int, _size: int) -> None:
+        self.progress(before + done, total)
+
     def _files(self, wanted: Sequence[str] | None) -> dict[Location, list[str]]:
         """The tables to take from each file. A missing one is refused before any is parsed."""
-        size_of(self.source)
+        size_of(self.source)  # Raises if it is missing.
         candidates = defaultdict(list)
         for table in wanted or TABLES:
             if file := file_of(table, self.source):

@@ -19,6 +19,7 @@ from tasks.jobs.row_groups import RowGroups
 from tasks.options import PeriodOptions
 from tasks.stats import activity
 from tasks.stats.merge import Merge
+from tasks.stats.schemas import Integers
 from tasks.storage import Location
 
 ROWS_PER_BUCKET = 300_000
@@ -44,8 +45,10 @@ def tag_figures(
     names = join.tag_names(post_groups)
     tags = join.question_tags(post_groups, names)
     by_question = join.comments_by_question(comment_groups, post_groups, options)
-    table = join.summary(by_question, tags, names)
-    return TagFigures(table, join.comments, join.tagged)
+    table = join.lengths(by_question, tags)
+    numbers = table["tag"].to_numpy(np.int64)
+    table.insert(2, "users", join.users(by_question, tags, len(names))[numbers])
+    return TagFigures(table.assign(tag=names.take(numbers).to_pandas()), join.comments, join.tagged)
 
 
 class _TagJoin:
@@ -67,57 +70,45 @@ class _TagJoin:
         def pairs(rows: pa.Table) -> pa.Table:
             rows = rows.filter(pc.equal(rows["post_type_id"].fill_null(QUESTION), QUESTION))
             tags = rows["tags"].combine_chunks()
-            found = {"question": rows["id"].take(tags.value_parent_indices()), "tag": tags.flatten()}
-            return pa.table(found)
+            questions = rows["id"].take(tags.value_parent_indices())
+            return pa.table({"question": questions, "tag": pc.index_in(tags.flatten(), names)})
 
-        def numbered(rows: pa.Table) -> pa.Table:
-            return rows.set_column(1, "tag", pc.index_in(rows["tag"], names))
-
-        return self._buckets(
-            "tags", "question", map(numbered, map(pairs, self._read(posts, "id", "post_type_id", "tags")))
-        )
+        return self._buckets("tags", "question", map(pairs, self._read(posts, "id", "post_type_id", "tags")))
 
     def comments_by_question(self, comments: RowGroups, posts: RowGroups, options: PeriodOptions) -> Buckets:
-        def counted(rows: pa.Table) -> pa.Table:
+        def on_a_post(rows: pa.Table) -> pa.Table:
             self.comments += len(rows := activity.within(rows, options))
             return rows.filter(rows["post_id"].is_valid())
 
-        by_post = self._buckets(
-            "comments", "post_id", map(counted, self._read(comments, "post_id", "user_id", "creation_date", "length"))
-        )
-        answers = self._buckets("answers", "id", (rows.drop_null() for rows in self._read(posts, "id", "parent_id")))
-
-        def asked_under(bucket: int) -> pa.Table:
+        def under_its_question(bucket: int) -> pa.Table:
             rows, parents = by_post[bucket], answers[bucket]
             parent = parents["parent_id"].take(pc.index_in(rows["post_id"], parents["id"].combine_chunks()))
             return rows.set_column(0, "question", pc.coalesce(parent, rows["post_id"]))
 
-        return self._buckets("questions", "question", map(asked_under, self._each_bucket()))
+        every_comment = self._read(comments, "post_id", "user_id", "creation_date", "length")
+        by_post = self._buckets("comments", "post_id", map(on_a_post, every_comment))
+        answers = self._buckets("answers", "id", (rows.drop_null() for rows in self._read(posts, "id", "parent_id")))
+        return self._buckets("questions", "question", map(under_its_question, self._each_bucket()))
 
-    def summary(self, comments: Buckets, tags: Buckets, names: pa.Array) -> pd.DataFrame:
-        def with_tags(bucket: int) -> pa.Table:
-            return comments[bucket].join(_distinct(tags[bucket]), "question", join_type="inner", use_threads=False)
+    def lengths(self, comments: Buckets, tags: Buckets) -> pd.DataFrame:
+        """Each tag's figures but for its users, in order."""
 
-        def tally(bucket: int) -> pa.Table:
-            self.tagged += (
-                pc.is_in(comments[bucket]["question"], tags[bucket]["question"].combine_chunks()).to_numpy().sum()
-            )
-            rows = with_tags(bucket)
+        def tally(rows: pa.Table, of_tags: pa.Table) -> pa.Table:
+            self.tagged += pc.is_in(rows["question"], of_tags["question"].combine_chunks()).combine_chunks().true_count
+            rows = _under_tags(rows, of_tags)
             return BY_TAG_AND_LENGTH(activity.counted(rows, tag=rows["tag"], length=rows["length"]))
 
-        # By user, since the users of one large tag would not fit a bucket.
-        pairs = (_distinct(with_tags(bucket).select(["tag", "user_id"]).drop_null()) for bucket in self._each_bucket())
-        by_user, users = self._buckets("users", "user_id", pairs), np.zeros(len(names), np.int64)
-        for bucket in self._each_bucket():
-            users += np.bincount(_distinct(by_user[bucket])["tag"].to_numpy(), minlength=len(names))
+        by_tag = self._buckets("lengths", "tag", (tally(comments[n], tags[n]) for n in self._each_bucket()))
+        parts = [activity.summaries(by_tag[n], "tag") for n in self._each_bucket()]
+        return pd.concat(parts).sort_values("tag", ignore_index=True)
 
-        by_tag = self._buckets("lengths", "tag", map(tally, self._each_bucket()))
-        table = pd.concat(activity.summaries(by_tag[bucket], "tag") for bucket in self._each_bucket()).sort_values(
-            "tag", ignore_index=True
-        )
-        numbers = table["tag"].to_numpy(np.int64)
-        table.insert(2, "users", users[numbers])
-        return table.assign(tag=names.take(numbers).to_pandas())
+    def users(self, comments: Buckets, tags: Buckets, tag_count: int) -> Integers:
+        """How many each tag has. The buckets go by user, since the users of one large tag would not fit in one."""
+        pairs = (_under_tags(comments[n], tags[n]).select(["tag", "user_id"]).drop_null() for n in self._each_bucket())
+        by_user, users = self._buckets("users", "user_id", map(_distinct, pairs)), np.zeros(tag_count, np.int64)
+        for bucket in self._each_bucket():
+            users += np.bincount(_distinct(by_user[bucket])["tag"].to_numpy(), minlength=tag_count)
+        return users
 
     def _buckets(self, name: str, key: str, tables: Iterator[pa.Table]) -> Buckets:
         return Buckets(self._scratch / name, key, self._count, tables)
@@ -133,6 +124,10 @@ class _TagJoin:
             yield number
             self._done += 1
             self._progress(self._done, self._total)
+
+
+def _under_tags(comments: pa.Table, tags: pa.Table) -> pa.Table:
+    return comments.join(_distinct(tags), "question", join_type="inner", use_threads=False)
 
 
 def _distinct(rows: pa.Table) -> pa.Table:

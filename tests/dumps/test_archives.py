@@ -16,6 +16,7 @@ from dumps.kit import by_expat, dump, read_file, row, seven_zip
 from product import SAMPLES
 
 from tasks.intake.dumps import bzip
+from tasks.intake.dumps.read_ahead import ReadAhead
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -163,7 +164,7 @@ def test_an_endless_row_is_refused_without_unpacking_it(tmp_path, packer):
 
 def unpack_in_chunks(packed, size):
     chunks = [packed[start : start + size] for start in range(0, len(packed), size)]
-    return b"".join(bzip.unpack(lambda: iter(chunks), threads=2))
+    return b"".join(bzip.unpack(lambda: iter(chunks), ReadAhead(threads=2)))
 
 
 @pytest.mark.parametrize("chunk_bytes", [11, 1000, 2**20])
@@ -176,3 +177,10 @@ def test_bzip2_blocks_are_found_at_any_bit(monkeypatch, chunk_bytes):
 def test_bzip2_resumes_in_one_piece_after_an_unusual_block():
     content = XML * 2 + b" " * 12_000_000 + XML
     assert unpack_in_chunks(bz2.compress(content, 1), 1000) == content
+
+
+def test_nothing_is_unpacked_beyond_the_table(read, monkeypatch):
+    blocks, unpack = [], bzip._unpack_block
+    monkeypatch.setattr(bzip, "_unpack_block", lambda block: blocks.append(block) or unpack(block))
+    assert read(seven_zip({"Comments.xml": SMALL, "Posts.xml": XML * 10})).comments == by_expat(SMALL)
+    assert len(XML) * 10 > 900_000 and len(blocks) == 1

@@ -172,3 +172,10 @@ def test_the_python_functions():
     assert tasks.tag_stats(SITE).set_index("tag")["count"].to_dict() == {tag: len(c) for tag, c in by_tag().items()}
     with pytest.raises(tasks.BadInput, match="Choose from"):
         tasks.read_table(SITE, "answers")
+
+
+def test_tables_of_two_sites_are_not_joined(product):
+    product.write("both/a-Comments.xml", FILES["Comments.xml"])
+    product.write("both/b-Posts.xml", FILES["Posts.xml"])
+    with pytest.raises(tasks.BadInput, match="several dumps"):
+        tasks.tag_stats(product.home / "both")

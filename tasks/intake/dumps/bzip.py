@@ -5,11 +5,11 @@ onto byte boundaries and given a header of its own. The caller checks the whole 
 """
 
 import bz2
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
+from tasks.intake.dumps.read_ahead import ReadAhead
 from tasks.intake.dumps.unpackers import CHUNK_BYTES, Chunks
 
 HEADER = b"BZh9"
@@ -33,28 +33,17 @@ class Doubt(Exception):
     """The stream is damaged or unusual, or held a mark by chance."""
 
 
-def unpack(packed: Callable[[], Chunks], threads: int) -> Generator[bytes, None, None]:
+def unpack(packed: Callable[[], Chunks], ahead: ReadAhead) -> Generator[bytes, None, None]:
     """`packed` starts the stream anew, for the library to read it in one piece after any doubt."""
     done = 0
     try:
-        for chunk in _in_parallel(_blocks(packed()), threads):
+        for chunk in ahead.results(partial(_unpack_block, block) for block in _blocks(packed())):
             done += len(chunk)
             yield chunk
     except Doubt:
         for chunk in _in_one_piece(packed()):
             yield chunk[done:]
             done = max(done - len(chunk), 0)
-
-
-def _in_parallel(blocks: Iterator[PackedBlock], threads: int) -> Chunks:
-    pending: deque[Future[bytes]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for block in blocks:
-            pending.append(pool.submit(_unpack_block, block))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
 
 
 def _in_one_piece(packed: Chunks) -> Chunks:

@@ -47,7 +47,8 @@ def _up_to_semicolon(words: Words) -> Words:
     others = words ^ np.uint64(ord(";") * EVERY_BYTE)
     # A borrow sets the top bit of a zero byte, and of no byte below the lowest such.
     marks = (others - np.uint64(EVERY_BYTE)) & ~others & np.uint64(0x80 * EVERY_BYTE)
-    return words & (marks ^ (marks - np.uint64(1)))
+    kept: Words = words & (marks ^ (marks - np.uint64(1)))
+    return kept
 
 
 def _decode(entity: bytes) -> bytes:

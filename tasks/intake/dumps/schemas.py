@@ -84,7 +84,7 @@ class TableSchema:
 
     def mistaken_for(self, found: "TableSchema") -> WrongTable:
         return WrongTable(
-            "this is {found}.xml, another table of the dump. Give --source the site's {wanted}.xml.",
+            "this is {found}.xml, another table of the dump. Give --source the site's archive, folder or {wanted}.xml.",
             found=found.title,
             wanted=self.title,
         )

@@ -6,15 +6,16 @@ py7zr reads the directory and supplies the rarer decoders. Its own extraction ca
 
 import lzma
 import zlib
-from collections import deque
 from collections.abc import Generator
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
+from itertools import repeat, takewhile
 from typing import Any, BinaryIO
 
 import py7zr
 
 from tasks.intake.dumps import bzip
+from tasks.intake.dumps.read_ahead import ReadAhead
 from tasks.intake.dumps.unpackers import CHUNK_BYTES, Chunks, Unsupported
 
 BZIP2, LZMA2 = b"\x04\x02\x02", b"\x21"
@@ -32,15 +33,14 @@ METHODS = {
 AES = b"\x06\xf1\x07\x01"
 PACKED_STEP = 2**16
 """py7zr takes in this much at every call, needed or not, so it must be far less than what a call gives out."""
-UNPACKED_STEP = 2**21
-STEPS_AHEAD = 6
+UNPACKED_STEP = 2**22
 
 
 class SevenZip:
     """7z packs members end to end into solid "folders", so a member is a slice of its unpacked folder."""
 
     def __init__(self, file: BinaryIO, threads: int) -> None:
-        self._file, self._threads = file, threads
+        self._file, self._ahead = file, ReadAhead(threads)
         try:
             self._archive: Any = py7zr.SevenZipFile(file)
         except py7zr.PasswordRequired:
@@ -54,7 +54,7 @@ class SevenZip:
         if not member.uncompressed:
             return
         start = sum(earlier.uncompressed for earlier in self._members[:index] if earlier.folder is member.folder)
-        checksum = 0
+        self._ahead.end, checksum = start + member.uncompressed, 0
         if member.folder not in self._opened:
             self.close()
             self._opened = {member.folder: _SolidFolder(self._unpack(member.folder))}
@@ -79,9 +79,9 @@ class SevenZip:
         stream, sizes = sum(len(other.packed_indices) for other in earlier), streams.packinfo.packsizes
         start = self._archive.afterheader + streams.packinfo.packpos + sum(sizes[:stream])
         if methods == [BZIP2]:
-            return bzip.unpack(partial(self._packed, start, sizes[stream]), self._threads)
+            return bzip.unpack(partial(self._packed, start, sizes[stream]), self._ahead)
         if methods == [LZMA2]:
-            return _read_ahead(_lzma2(self._packed(start, sizes[stream]), folder))
+            return _lzma2(self._packed(start, sizes[stream]), folder, self._ahead)
         return self._through_py7zr(folder, start, sizes[stream])
 
     def _packed(self, start: int, size: int) -> Chunks:
@@ -102,23 +102,21 @@ class SevenZip:
             yield chunk
 
 
-def _lzma2(packed: Chunks, folder: Any) -> Chunks:
+def _lzma2(packed: Chunks, folder: Any, ahead: ReadAhead) -> Generator[bytes, None, None]:
+    """One core must unpack it, and sets the pace, so that core gets a thread with nothing else to do."""
     [code] = folder.coders[0]["properties"]
     window = min((2 | code & 1) << code // 2 + 11, max(folder.get_unpack_size(), CHUNK_BYTES))
     unpacker = lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=[{"id": lzma.FILTER_LZMA2, "dict_size": window}])
-    for data in packed:
-        yield unpacker.decompress(data, UNPACKED_STEP)
-        while not (unpacker.needs_input or unpacker.eof):
-            yield unpacker.decompress(b"", UNPACKED_STEP)
 
+    def step() -> bytes:
+        """Empty only at the end."""
+        while not unpacker.eof and (data := next(packed, None) if unpacker.needs_input else b"") is not None:
+            if chunk := unpacker.decompress(data, CHUNK_BYTES):
+                return chunk
+        return b""
 
-def _read_ahead(chunks: Chunks) -> Generator[bytes, None, None]:
-    """A stream that one core must unpack sets the pace, so it gets a thread with nothing else to do."""
-    with ThreadPoolExecutor(1) as pool:
-        pending = deque(pool.submit(next, chunks, None) for _ in range(STEPS_AHEAD))
-        while (chunk := pending.popleft().result()) is not None:
-            pending.append(pool.submit(next, chunks, None))
-            yield chunk
+    with closing(ahead.results(repeat(step), in_turn=True)) as chunks:
+        yield from takewhile(bool, chunks)
 
 
 class _SolidFolder:

@@ -92,15 +92,16 @@ def missing(table: str, source: Location, members: Sequence[str] = ()) -> Missin
 def _in_folder(table: str, folder: Location) -> Location | None:
     names = {file: name for file in folder.children() if (name := DumpName.of(file.name))}
     dumps = {file: name for file, name in names.items() if name.ending != ".parquet"}
-    of_table = [file for file, name in (dumps or names).items() if name.table == table]
-    whole_sites = [file for file, name in dumps.items() if not name.table and _is_dump(file)]
-    has_own_tables = any(name.table and not name.site for name in dumps.values())
-    if len(found := of_table if has_own_tables else of_table + whole_sites) > 1:
+    found = [file for file, name in (dumps or names).items() if name.table == table]
+    if all(name.site for name in dumps.values()):  # Beside a Posts.xml, an archive is only where that came from.
+        found += [file for file, name in dumps.items() if not name.table and _is_dump(file)]
+    sites = {name.site: file for file, name in dumps.items() if name.site and name.table}
+    if len(several := found if len(sites) < 2 else list(sites.values())) > 1:
         raise BadInput(
             "{folder} is a folder with several dumps, such as {files}. SiteStats reads a folder of sites.",
-            WayOut("Read one of them", {"source": str(found[0])}),
+            WayOut("Read one of them", {"source": str(several[0])}),
             folder=folder,
-            files=[file.name for file in found[:3]],
+            files=[file.name for file in several[:3]],
         )
     return found[0] if found else None
 
