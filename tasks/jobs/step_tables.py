@@ -36,7 +36,7 @@ def _gathered(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
     for piece in pieces:
         held.append(piece)
         if (rows := rows + len(piece)) >= ROWS_PER_GROUP:
-            yield pa.concat_tables(held)
+            yield pa.concat_tables(held).combine_chunks()
             held, rows = [], 0
     if held:
         yield pa.concat_tables(held).combine_chunks()

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from tasks.stats.merge import SortingMerge
-from tasks.stats.norm import MEAN_SCORE, SCORE_PER_SIGMA, Norm  # noqa: F401
+from tasks.stats.norm import Norm
 from tasks.stats.packing import Packing, sorted_runs
 from tasks.stats.schemas import BLANK, POINT
 from tasks.stats.tally import Tally, tallies

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -51,6 +51,13 @@ def parse(text: str, known: Callable[[str], str] = str) -> Formula:
     if isinstance(formula, Fraction):
         raise BadInput('it names no subject. A name that looks like a number goes in double quotes: "1"')
     return formula
+
+
+def refuse_numbers_that_are_names(text: str, names: Collection[str]) -> None:
+    """Where questions are headed 1, 2, 3, a bare 2 may be either, unless the formula quotes such a name somewhere."""
+    doubtful = [token for token in _tokens(text) if token.text in names and _NUMBER.fullmatch(token.text)]
+    if doubtful and all(token.sign == "a" for token in doubtful):
+        raise BadInput('write "{name}" for the subject, or 0{name} for the number.', name=doubtful[0].text)
 
 
 def names_in(formula: Formula) -> Iterator[str]:

@@ -11,7 +11,7 @@ from typing import Literal, Self
 from tasks.errors import BadInput
 from tasks.messages import Message
 from tasks.options.scoring import ScoreOptions, quoted
-from tasks.stats.formula import Formula, names_in, parse
+from tasks.stats.formula import Formula, names_in, parse, refuse_numbers_that_are_names
 
 FORMAT = 1
 TOTAL_NAMES = {"ja": "合計", "zh": "总分", "en": "Total"}
@@ -118,6 +118,7 @@ def _checked_sums(typed: Mapping[str, str], subjects: Sequence[str], total: str,
             if name in subjects:
                 raise BadInput("a subject has that name already. Give the sum another.")
             parse(formula, partial(_own_name, [*subjects, *sums]))
+            refuse_numbers_that_are_names(formula, subjects)
             sums[name] = formula
         except BadInput as error:
             if not (lenient and isinstance(error, _UnknownSubject)):
@@ -143,7 +144,7 @@ def _own_name(names: Collection[str], typed: str) -> str:
         pattern = re.compile(re.escape(_folded(typed)) + ending)
         if len(fitting := [name for name in names if pattern.fullmatch(_folded(name))]) == 1:
             return fitting[0]
-    raise _UnknownSubject("{name} is none of the subjects: {subjects}", name=typed, subjects=list(names))
+    raise _UnknownSubject("{name} is none of the subjects: {subjects}", name=typed, subjects=map(quoted, names))
 
 
 def _folded(name: str) -> str:

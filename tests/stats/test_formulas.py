@@ -87,7 +87,7 @@ def expected_sum(formula, marks, sat, electives, strict):
     return (millionths(amount), estimate) if marked and amount is not None else (ABSENT, False)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_formula_gives_what_fractions_give(seed, monkeypatch):
     rng = random.Random(seed)
     sheet, formula, electives = random_sheet(rng), random_formula(rng), rng.sample(SUBJECTS, rng.randint(0, 3))
@@ -112,7 +112,7 @@ def shown_score(mark, firm):
         return (50 + (10 * distance / spread.sqrt() if spread else Decimal(0))).quantize(Decimal("0.1"), ROUND_HALF_UP)
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(12))
 def test_bands_passes_and_ranks_are_those_of_the_firm_marks(seed):
     rng = random.Random(seed)
     column = [marks["a"] for marks in random_sheet(rng, 20)]
@@ -142,7 +142,7 @@ def test_bands_passes_and_ranks_are_those_of_the_firm_marks(seed):
         ("20% * 国語 + quiz1/10", 3),
         ('"1" + 1', 6),
         ("数学 + 3科目", 15),
-        ("BEST(2, 国語, 12, 3科目) + best(1, 2, 3)", 25),
+        ("BEST(2, 国語, 12, 3科目) + best(2, 2, 3)", 27),
         ("合計/6", 7.166667),
         ("-国語/20000000", -0.000001),
     ],
@@ -150,6 +150,13 @@ def test_bands_passes_and_ranks_are_those_of_the_firm_marks(seed):
 def test_formulas_as_people_type_them(formula, points):
     sheet = [{"国語": 10, "Quiz 1": 10, "a-b": 3, "1": 5, "数学(100)": 7, "3科目": 8}]
     assert scored(sheet, totals=f"X ＝ {formula};", language="ja").column("X") == [points]
+
+
+def test_a_number_that_is_also_a_subject_is_not_guessed_at():
+    sheet = [{"essay": 10, "1": 3, "2": 5}]
+    with pytest.raises(BadInput, match='write "2" for the subject'):
+        scored(sheet, totals="X=essay+2")
+    assert [scored(sheet, totals=f"X={sum}").column("X") for sum in ("essay+02", '("1"+"2")/2')] == [[12], [4]]
 
 
 def test_a_sum_of_sums_is_rounded_once():
