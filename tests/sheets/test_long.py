@@ -24,6 +24,16 @@ def test_students_and_subjects_come_in_order_of_first_appearance(sheets, header)
     assert (read.subjects, read.points) == (["math", "art"], POINTS)
 
 
+@pytest.mark.parametrize("row", ["a,Al,MATH", "a,Al,math.", "a,Al,ｍａｔｈ", "A,Al,math", "a,A l,math"])
+def test_another_spelling_makes_no_other_subject_or_student(sheets, row):
+    read = sheets.read(LONG.replace("a,Al,math", row), encoding="utf-8")
+    assert (read.subjects, read.names, read.points) == (["math", "art"], ["Bo", "Al", "Cy"], POINTS)
+
+
+def test_spellings_that_one_student_has_both_of_are_two_subjects(sheets):
+    assert sheets.read("id,subject,score\ns,a,1\ns,A,2\nt,a,3\n").subjects == ["a", "A"]
+
+
 def test_subjects_may_be_numbers(sheets):
     assert sheets.read("id,subject,score\na,12,50\na,7,60\nb,7,45\n").subjects == ["12", "7"]
 

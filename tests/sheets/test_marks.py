@@ -19,9 +19,10 @@ def warned(read, kind):
     "content",
     [
         "id,math,art\na,1,欠\nb, ,2\nc,3\n",
+        "id,math,art\na,1,欠\nb,未履修,2\nc,3,未选\n",
         "id,subject,score\na,math,1\na,art,absent\nb,math,\nb,art,2\nc,math,3\n",
     ],
-    ids=["wide", "long"],
+    ids=["wide", "not taken", "long"],
 )
 def test_a_blank_is_not_an_absence_word(sheets, content):
     sheets.read(content, encoding="utf-8")

@@ -24,6 +24,7 @@ POINTS = [[62, 85], [71, 40], [48, 90]]
         (NAMED, "90分以上,0,1\n高一三班\n"),
         (NAMED, "学分,4,2\n各科最高,71,90\nFailed,1,1\n"),
         (NAMED, "Max,71,90\nMin,48,40\n"),
+        (NAMED, "```\n"),
         (NAMED, "Note: marks are provisional\n"),
     ],
 )

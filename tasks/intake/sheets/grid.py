@@ -17,6 +17,8 @@ from tasks.stats.schemas import Integers
 MAX_COLUMNS = 2000
 HEAD_ROWS = 100
 """The header is looked for among this many rows that are not blank."""
+FEW_CELLS = 5000
+"""Searching fewer than these takes less time than compiling the pattern."""
 
 Mask = npt.NDArray[np.bool_]
 Result = TypeVar("Result")
@@ -126,6 +128,8 @@ def is_filled(trimmed_cells: pa.Array) -> Mask:
 
 def rare_matches(cells: pa.Array, pattern: str) -> Mask:
     """The same as `matches`, and twice as quick where there are none."""
+    if len(cells) < FEW_CELLS:
+        return matches(cells, pattern)
     lines = pc.binary_join(pa.ListArray.from_arrays([0, len(cells)], cells), "\n")
     if pc.match_substring_regex(lines, f"(?ims)^(?:{pattern})$")[0].as_py():
         return matches(cells, pattern)

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tasks.intake.sheets.grid import Mask, as_mask, matches, trimmed
-from tasks.intake.sheets.vocabulary import absences, folded
+from tasks.intake.sheets.vocabulary import absences, folded, not_taken
 from tasks.options.sheet import SheetOptions
 from tasks.stats.schemas import ABSENT, BLANK, MAX_POINTS, POINT, Integers
 
@@ -105,7 +105,7 @@ def _remembering(notation: Notation) -> Callable[[str], int]:
 
 def _read(notation: Notation, cell: str) -> int:
     text = _normal(cell)
-    if not text:
+    if not text or (text in not_taken() and text not in notation.absent):
         return BLANK
     if text in absences() or text in notation.absent:
         return ABSENT

@@ -93,6 +93,11 @@ def unlabelled_marks(it: Suspect) -> bool:
     return not it.labels
 
 
+@rule("has no letter or digit", NAMED + "=====,====,====")
+def ruled_line(it: Suspect) -> bool:
+    return not any(map(str.isalnum, "".join(it.row.cells)))
+
+
 @rule("is a template's example or a test account", NUMBERED + "Example,Di,80,80")
 def placeholder(it: Suspect) -> bool:
     return it.is_labelled("dummy")
@@ -232,6 +237,7 @@ LABEL_RULES: dict[Rule[[Suspect], bool], Fate] = {
     summary_elsewhere: Fate.SUMMARY,
     unlabelled_summary: Fate.SUMMARY,
     unlabelled_marks: Fate.ASKED_ABOUT,
+    ruled_line: Fate.REMARK,
     placeholder: Fate.REMARK,
     remark_before_the_id: Fate.REMARK,
     namesake_with_id: Fate.STUDENT,

@@ -1,7 +1,7 @@
 """A sheet with a row per student and subject, turned into a row per student."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from tasks.intake.sheets.columns.plan import Plan
 from tasks.intake.sheets.findings import Addition, Findings, Problem, clipped
 from tasks.intake.sheets.grid import MAX_COLUMNS, Mask, as_mask, is_filled
 from tasks.intake.sheets.refusal import SCREENFUL, Refusal, listed
+from tasks.intake.sheets.rows.numbering import Numbering, as_first_spelled
 from tasks.intake.sheets.rows.outliers import Spread
 from tasks.intake.sheets.rows.parsing import ParsedRows
 from tasks.intake.sheets.rows.repeated_ids import divisions
@@ -18,35 +19,7 @@ from tasks.intake.sheets.rows.wide import batch_ranges, numbered, student_table
 from tasks.intake.sheets.vocabulary import kind_of
 from tasks.messages import Message, Place, WayOut
 from tasks.options.sheet import SheetOptions
-from tasks.stats.schemas import BLANK, Integers, Marks
-
-
-class Numbering(NamedTuple):
-    """Distinct values, numbered in order of first appearance."""
-
-    numbers: Integers
-    """Of each row's value."""
-    first_rows: Integers
-    """Of each value."""
-
-    @classmethod
-    def of(cls, *columns: pa.ChunkedArray) -> "Numbering":
-        numbers = _codes(columns[0])
-        for column in columns[1:]:
-            numbers = _codes(pa.chunked_array([numbers * len(numbers) + _codes(column)]))
-        highest_yet = np.maximum.accumulate(numbers)
-        return cls(numbers, np.flatnonzero(np.diff(highest_yet, prepend=-1)))
-
-    def differing(self, column: pa.ChunkedArray) -> Mask:
-        """The rows whose cell is filled, and unlike that of their value's first row."""
-        codes = _codes(column)
-        differs: Mask = (codes != codes[self.first_rows][self.numbers]) & is_filled(column)
-        return differs
-
-
-def _codes(column: pa.ChunkedArray) -> Integers:
-    codes: Integers = np.concatenate([chunk.indices for chunk in column.dictionary_encode().chunks], dtype=np.int64)
-    return codes
+from tasks.stats.schemas import BLANK, Marks
 
 
 class LongSheet:
@@ -60,7 +33,7 @@ class LongSheet:
         self.ids = plan.identity.ids
 
     def batches(self, blocks: Iterable[ParsedRows]) -> Iterator[Marks]:
-        records = self._scored(pa.concat_tables(list(map(_records, blocks))))
+        records = self._scored(as_first_spelled(pa.concat_tables(list(map(_records, blocks)))))
         subjects = Numbering.of(records["subject"])
         students = self._students(records, subjects)
         self._check(records, students, subjects)

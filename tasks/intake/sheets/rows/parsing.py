@@ -15,9 +15,10 @@ from tasks.intake.sheets.marks import BAD, ERROR
 from tasks.intake.sheets.rows.evidence import SUMMARY_WORDS
 from tasks.intake.sheets.rows.repeated_ids import Hashes, hashed
 from tasks.intake.sheets.vocabulary import row_pattern
-from tasks.stats.schemas import Integers
+from tasks.stats.schemas import OWN, Integers
 
-OWN = "own:"
+NO_DIGIT = "[^0-9０-９]+"
+NO_LETTER_OR_DIGIT = r"[^\pL\pN]+"
 
 
 class BadCells(NamedTuple):
@@ -143,15 +144,18 @@ def _suspects(plan: Plan, rows: Rows, labels: dict[int, pa.Array], points: Integ
     if (idle := highest <= 0).any() and plan.identity.id and plan.identity.names:
         odd[idle] |= ~np.any([is_filled(labels[field.index].filter(idle)) for field in plan.identity.names], axis=0)
     for field in plan.labels:
-        cells = labels[field.index]
-        if pc.all(pc.ascii_is_decimal(cells)).as_py():
-            continue
-        titles = (_literal(row.cell(field.index)) for row in plan.header.rows if row.cell(field.index))
-        odd |= rare_matches(cells, "|".join([row_pattern(*SUMMARY_WORDS, "dummy", "answer_key"), ERROR, *titles]))
-        if unmarked.any():
-            odd[unmarked] |= matches(cells.filter(unmarked), row_pattern("note"))
-        if field is plan.identity.id and plan.identity.has_numbered_ids:
-            odd |= rare_matches(cells, "[^0-9０-９]+")
+        if not pc.all(pc.ascii_is_decimal(labels[field.index])).as_py():
+            odd |= _odd_labels(plan, field, labels[field.index], unmarked)
+    return odd
+
+
+def _odd_labels(plan: Plan, field: Field, cells: pa.Array, unmarked: Mask) -> Mask:
+    titles = (_literal(row.cell(field.index)) for row in plan.header.rows if row.cell(field.index))
+    odd = rare_matches(cells, "|".join([row_pattern(*SUMMARY_WORDS, "dummy", "answer_key"), ERROR, *titles])).copy()
+    if unmarked.any():
+        odd[unmarked] |= matches(cells.filter(unmarked), f"{row_pattern('note')}|{NO_LETTER_OR_DIGIT}")
+    if field is plan.identity.id and plan.identity.has_numbered_ids:
+        odd |= rare_matches(cells, NO_DIGIT)
     return odd
 
 

@@ -10,10 +10,10 @@ from tasks.intake.sheets.columns.plan import Plan
 from tasks.intake.sheets.findings import Findings
 from tasks.intake.sheets.rows.checks import check_totals
 from tasks.intake.sheets.rows.outliers import Spread
-from tasks.intake.sheets.rows.parsing import OWN, ParsedRows
+from tasks.intake.sheets.rows.parsing import ParsedRows
 from tasks.intake.sheets.rows.repeated_ids import RepeatedIds
 from tasks.messages import Message
-from tasks.stats.schemas import Integers, Marks
+from tasks.stats.schemas import OWN, Integers, Marks
 
 BATCH_CELLS = 400_000
 CARRIED = ("group", "cohort", "year", "class", "number")

@@ -68,7 +68,12 @@ def folded(text: str) -> str:
 
 @cache
 def absences() -> frozenset[str]:
-    return frozenset(map(folded, _listed("cells", "absences")))
+    return frozenset(map(folded, _listed("cells", "absences"))) | not_taken()
+
+
+@cache
+def not_taken() -> frozenset[str]:
+    return frozenset(map(folded, _listed("cells", "not_taken")))
 
 
 def _plain(header: str) -> str:
