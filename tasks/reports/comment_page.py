@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from tasks.messages import Message
 from tasks.options import PeriodOptions
 from tasks.readings import DumpReading
-from tasks.reports import charts, exact, pages
+from tasks.reports import charts, pages
 from tasks.stats.activity import period_name
 from tasks.stats.tally import Tally, tallies
 
@@ -81,8 +81,6 @@ def comment_page(
         options=options,
         length=length,
         users=Users.of(users),
-        mean=exact.mean,
-        sigma=exact.sigma,
         **(_lengths(tally, options, language) if len(tally) else {"overall": NO_COMMENTS}),
     )
 
