@@ -4,12 +4,20 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from tasks.commands import clean, explain, graph, serve, status, verify
+from tasks.commands import clean, explain, graph, open, serve, status, verify
 from tasks.errors import TallyflowError
 from tasks.runtime import console
 from tasks.runtime.folder import storage_errors
 
-COMMANDS = {"explain": explain, "status": status, "clean": clean, "graph": graph, "verify": verify, "serve": serve}
+COMMANDS = {
+    "open": open,
+    "explain": explain,
+    "status": status,
+    "clean": clean,
+    "graph": graph,
+    "verify": verify,
+    "serve": serve,
+}
 INTERRUPTED = 130
 
 

@@ -1,0 +1,33 @@
+"""Open the page: drop score sheets on it, and print the slips."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tasks.commands.serve import MAX_PORT
+from tasks.errors import BadInput
+from tasks.messages import Message
+from tasks.runtime import console
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", nargs="?", type=Path, help="where the exams are kept (default: Documents/tallyflow)")
+    parser.add_argument("--port", type=int, default=0, help="default: any that is free")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument("--shortcut", action="store_true", help="only put a shortcut to the page on the desktop")
+
+
+def run(arguments: Namespace) -> int:
+    import platformdirs
+
+    folder = (arguments.folder or platformdirs.user_documents_path() / "tallyflow").expanduser().resolve()
+    if not 0 <= arguments.port <= MAX_PORT:
+        raise BadInput("--port takes a number up to {most}, not {port}.", most=MAX_PORT, port=arguments.port)
+    if arguments.shortcut:
+        from tasks.page.shortcut import put_on_desktop
+
+        console.say(Message("Double-click {shortcut} to open the page.", shortcut=put_on_desktop(folder)))
+    else:
+        from tasks.page.server import serve
+
+        serve(folder, arguments.port, in_browser=not arguments.no_browser)
+    return 0

@@ -1,0 +1,43 @@
+"""Whose slips a rerun changed, from the log that ScoreReport keeps."""
+
+import csv
+from collections import defaultdict
+from pathlib import Path
+
+from tasks.messages import Message
+
+LOG = "changed_slips.csv"
+FIELDS = {
+    "points": Message("Points"),
+    "score": Message("T-score"),
+    "rank": Message("Rank"),
+    "group_rank": Message("Rank in class"),
+    "average": Message("Average"),
+    "count": Message("Students"),
+    "group_count": Message("Students in class"),
+    "full_marks": Message("Full marks"),
+    "student_name": Message("Name"),
+    "group": Message("Class or year"),
+    "band": Message("Band"),
+    "passed": Message("Passed"),
+}
+
+Change = dict[str, str]
+
+
+def reruns(results: Path) -> dict[str, list[Change]]:
+    """The log's lines by the time of their rerun, the latest first."""
+    logged: dict[str, list[Change]] = defaultdict(list)
+    if (results / LOG).exists():
+        with (results / LOG).open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            for change in csv.DictReader(file):
+                logged[change["when"]].append(change)
+    return dict(reversed(logged.items()))
+
+
+def by_student(changes: list[Change]) -> list[list[Change]]:
+    """Those whose own points changed come first: the others only moved with the average."""
+    students: dict[tuple[str, str], list[Change]] = defaultdict(list)
+    for change in sorted(changes, key=lambda change: change["field"] != "points"):
+        students[change["student_id"], change["student_name"]].append(change)
+    return list(students.values())

@@ -1,0 +1,1 @@
+"""A module per screen: its addresses, and what each of its buttons does."""

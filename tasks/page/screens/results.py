@@ -1,0 +1,112 @@
+"""Runs and what comes of them: an exam's results, its changed slips, and the trend over several exams."""
+
+import fnmatch
+from collections.abc import Callable
+from pathlib import Path
+
+from flask import Blueprint, Response, abort, g, redirect, render_template, request, send_from_directory, url_for
+from flask.typing import ResponseReturnValue
+
+from tasks import ChangedSlips, ExamSeries, ScoreReport
+from tasks.errors import BadInput
+from tasks.messages import typed
+from tasks.page import changes, guards
+from tasks.page.runs import Job, Run
+from tasks.page.shelf import KeptExam
+from tasks.page.wording import in_language as _
+
+routes = Blueprint("results", __name__)
+
+OPENS_PRINT_DIALOG = b'<script>addEventListener("load", () => print())</script>'
+
+
+def report_job(exam: KeptExam) -> Job:
+    return Job(ScoreReport, exam.source, exam.results, {})
+
+
+@routes.route("/exams/<exam:exam>/results", methods=["GET", "POST"])
+def show(exam: KeptExam) -> ResponseReturnValue:
+    def finished() -> str:
+        reruns = changes.reruns(exam.results)
+        since = request.args.get("since") or next(iter(reruns), "")
+        changed = changes.by_student([change for when in reversed(reruns) if when >= since for change in reruns[when]])
+        bundles = fnmatch.filter(files := job.files(), "slips/*.html")
+        shown = {"reruns": list(reruns), "since": since, "changed": changed, "fields": changes.FIELDS}
+        return render_template("results.html", exam=exam, job=job, files=files, bundles=bundles, **shown)
+
+    return _screen(job := report_job(exam), [exam], finished, exam=exam)
+
+
+@routes.route("/exams/<exam:exam>/changed", methods=["GET", "POST"])
+def changed_slips(exam: KeptExam) -> ResponseReturnValue:
+    job = Job(ChangedSlips, exam.source, exam.results, {"changed_since": request.args["since"]})
+    to_print = url_for(".exam_file", exam=exam, name="changed_slips.html", print=1)
+    return _screen(job, [exam], lambda: redirect(to_print), exam=exam)
+
+
+@routes.post("/trend/new")
+def new_trend() -> ResponseReturnValue:
+    ticked = request.form.getlist("exam")
+    return redirect(url_for(".trend", exam=[name for name in g.shelf.exams() if name in ticked]), 307)
+
+
+@routes.route("/trend", methods=["GET", "POST"])
+def trend() -> ResponseReturnValue:
+    exams, names = g.shelf.exams(), request.args.getlist("exam")
+    if len(names) < 2:
+        raise BadInput("Tick two exams or more for a trend.")
+    flags = {"exams": typed(names)} | {name: value for name, value in request.args.items() if name == "match_by"}
+    job = Job(ExamSeries, g.shelf.folder, g.shelf.trend, flags)
+    chosen = [exams.get(name) or abort(404) for name in names]
+    return _screen(job, chosen, lambda: render_template("trend.html", job=job, names=names), names=names)
+
+
+def _screen(
+    job: Job, exams: list[KeptExam], finished: Callable[[], ResponseReturnValue], **context: object
+) -> ResponseReturnValue:
+    """A post starts the job. Until that is done, the screen is its progress, its question or the button to run it."""
+    g.revision = revision = "".join(exam.revision() for exam in exams)
+    if request.method == "POST":
+        if not job.is_done():
+            g.runs.start(job, revision)
+        return redirect(request.url, 303)
+    run = g.runs.of(job, revision)
+    progress = _progress(run) if run and run.is_running else None
+    if "progress" in request.args:
+        return progress or {}
+    if not progress and job.is_done():
+        return finished()
+    return render_template("run.html", job=job, progress=progress, errors=run.errors() if run else [], **context)
+
+
+def _progress(run: Run) -> dict[str, object]:
+    share, step = run.progress()
+    doing = {"": _("Starting…"), "SplitScores": _("Reading the sheet…"), "ExamSeries": _("Drawing the trend…")}
+    doing |= dict.fromkeys(
+        ("SubjectTotals", "Averages", "Sigma", "DeviationScores"), _("Working out scores and ranks…")
+    )
+    return {"is_running": True, "share": share, "doing": doing.get(step, _("Making the slips and the report…"))}
+
+
+@routes.get("/exams/<exam:exam>/results/<path:name>")
+def exam_file(exam: KeptExam, name: str) -> ResponseReturnValue:
+    if not report_job(exam).is_done():  # An old tab must not print last week's marks.
+        return redirect(url_for(".show", exam=exam))
+    return _file(exam.results, name, exam.name)
+
+
+@routes.get("/trend/<path:name>")
+def trend_file(name: str) -> Response:
+    return _file(g.shelf.trend, name, _("Trend"))
+
+
+def _file(folder: Path, name: str, title: str) -> Response:
+    download = "download" in request.args or not name.endswith(".html")
+    response = send_from_directory(
+        folder, name, as_attachment=download, download_name=f"{title} {Path(name).name}", conditional=False
+    )
+    if "print" in request.args and not download:
+        response.direct_passthrough = False
+        response.data += OPENS_PRINT_DIALOG
+    response.headers.update({"Content-Security-Policy": guards.RESULT_POLICY, "Cache-Control": "no-store"})
+    return response

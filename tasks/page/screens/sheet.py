@@ -1,0 +1,95 @@
+"""The sheet as it was read, the answers to its questions, and its files."""
+
+from collections.abc import Callable
+
+from flask import Blueprint, abort, g, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from tasks.intake.parts.opening import OpenPart
+from tasks.messages import WayOut
+from tasks.options import PartOptions, SheetOptions
+from tasks.page.controls import CONTROLS
+from tasks.page.preview import Preview, preview
+from tasks.page.shelf import KeptExam, Upload
+from tasks.page.table import Table, setting_aside
+
+routes = Blueprint("sheet", __name__, url_prefix="/exams/<exam:exam>")
+
+BY_LINE_OR_SHEET = ("skip_rows", "keep_rows", "per_part")
+
+
+@routes.get("/")
+def show(exam: KeptExam) -> str:
+    g.revision, shown = exam.revision(), preview(exam)
+    part = _part_in_view(shown)
+    about_reading = {*SheetOptions.flags(), *PartOptions.flags()}
+    answers = [
+        (CONTROLS[name].label, value, WayOut("Take it back", {name: ""}))
+        for name, value in exam.settings().items()
+        if name in about_reading
+    ]
+    table = Table(shown, part) if part else None
+    return render_template("sheet.html", exam=exam, preview=shown, part=part, table=table, answers=answers)
+
+
+def _part_in_view(shown: Preview) -> OpenPart | None:
+    """The one asked for, or else the first that is refused, or else the first."""
+    return min(
+        shown.parts,
+        key=lambda part: (part.name != request.args.get("part"), not (shown.refusal and shown.parts[part].refusal)),
+        default=None,
+    )
+
+
+@routes.post("/answer")
+def answer(exam: KeptExam) -> ResponseReturnValue:
+    return _answered(exam, lambda: {name: value for name, value in request.form.items() if name != "revision"})
+
+
+@routes.post("/set-aside")
+def set_line_aside(exam: KeptExam) -> ResponseReturnValue:
+    def flags() -> dict[str, str]:
+        part, line = _part_in_view(shown := preview(exam)) or abort(404), request.form.get("line", type=int)
+        return {name: str(value) for name, value in setting_aside(shown, part, line or abort(400)).flags.items()}
+
+    return _answered(exam, flags)
+
+
+def _answered(exam: KeptExam, flags: Callable[[], dict[str, str]]) -> ResponseReturnValue:
+    """An answer is about what was on the screen, so it does not hold if another tab has changed that."""
+    if request.form["revision"] != exam.revision():
+        return _back(exam, told="outdated")
+    exam.change(flags())
+    return _back(exam, part=None if preview(exam).refusal else request.args.get("part"))
+
+
+@routes.post("/files")
+def put_files(exam: KeptExam) -> ResponseReturnValue:
+    return _changing_files(exam, lambda: exam.put(uploads(), request.args.get("instead_of", "")))
+
+
+@routes.post("/remove-file")
+def remove_file(exam: KeptExam) -> ResponseReturnValue:
+    return _changing_files(exam, (exam.files().get(request.args["name"]) or abort(404)).unlink)
+
+
+def _changing_files(exam: KeptExam, change: Callable[[], object]) -> ResponseReturnValue:
+    """Line 7 was a footer in the old file, and may be a student in the new one."""
+    before = preview(exam)
+    lines = before.lines_named()
+    g.runs.stop(exam.results)
+    change()
+    after = preview(exam := g.shelf.exams()[exam.name])
+    is_alike = after.lines_named() == lines and {part.name for part in before.parts} <= {p.name for p in after.parts}
+    if is_alike or not exam.settings().keys() & BY_LINE_OR_SHEET:
+        return _back(exam, told="replaced")
+    exam.change(dict.fromkeys(BY_LINE_OR_SHEET, ""))
+    return _back(exam, told="lines")
+
+
+def uploads() -> list[Upload]:
+    return [Upload(file.filename, file.stream) for file in request.files.getlist("sheets") if file.filename]
+
+
+def _back(exam: KeptExam, told: str | None = None, part: str | None = None) -> ResponseReturnValue:
+    return redirect(url_for(".show", exam=exam, told=told, part=part), 303)

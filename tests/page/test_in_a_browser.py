@@ -1,0 +1,169 @@
+"""From dropped files to printed slips, in Chromium against a real `tallyflow open`."""
+
+import io
+import unicodedata
+
+import pytest
+from browser import chromium  # noqa: F401
+from product import SAMPLES
+
+pytestmark = pytest.mark.browser
+
+DROP = """files => {
+    const dataTransfer = new DataTransfer();
+    for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
+    document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
+}"""
+WORDS = {
+    "ja": {
+        "exam": "期末",
+        "header": "生徒番号,クラス,氏名,国語,数学",
+        "names": ["青木", "井上", "上田", "江藤", "小川", "加藤"],
+        "ill": "入院",
+        "absence": "欠席",
+        "choose": "合計や評価などを設定する",
+        "school": "学校名",
+        "saved": "保存しました",
+        "make": "成績票を作る",
+        "print": "成績票を印刷する",
+        "reprint": "変わった成績票だけ印刷する",
+    },
+    "en": {
+        "exam": "Finals",
+        "header": "Student ID,Class,Name,English,Math",
+        "names": ["Abbott", "Baker", "Chen", "Diaz", "Evans", "Fisher"],
+        "ill": "hospital",
+        "absence": "absence",
+        "choose": "Choose totals, bands and more",
+        "school": "School",
+        "saved": "Saved",
+        "make": "Make the slips",
+        "print": "Print the slips",
+        "reprint": "Print only these slips",
+    },
+}
+
+
+@pytest.fixture
+def visit(chromium, address):  # noqa: F811
+    """Opens the page in a browser of that language. No tab may log an error, or ask for anything from elsewhere."""
+    contexts, errors, requests = [], [], []
+
+    def open_page(language):
+        contexts.append(context := chromium.new_context(locale=language))
+        context.set_default_timeout(120_000)
+        context.add_init_script("print = () => (window.printed = true)")  # No dialog opens in a headless browser.
+        context.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        context.on("weberror", lambda error: errors.append(error.error))
+        context.on("request", lambda request: requests.append(request.url))
+        (page := context.new_page()).goto(address)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []
+    assert [url for url in requests if not url.startswith(address)] == []
+
+
+def drop(page, files):
+    with page.expect_navigation():
+        page.evaluate(DROP, files)
+
+
+def printed(page, button):
+    """The text of each page of the PDF."""
+    from pypdf import PdfReader
+
+    with page.expect_popup() as popup:
+        page.get_by_text(button).click()
+    popup.value.wait_for_url("**/*.html?print=1")
+    popup.value.wait_for_function("() => window.printed")
+    pages = PdfReader(io.BytesIO(popup.value.pdf(prefer_css_page_size=True))).pages
+    return [unicodedata.normalize("NFKC", each.extract_text()) for each in pages]
+
+
+def tab_to(page, text):
+    for _ in range(60):
+        if page.evaluate(
+            "text => document.activeElement.matches('a, button') && document.activeElement.innerText.includes(text)",
+            text,
+        ):
+            return page.keyboard.press("Enter")
+        page.keyboard.press("Tab")
+    raise AssertionError(f"Tab does not reach {text}")
+
+
+@pytest.mark.parametrize("language", WORDS)
+def test_from_dropped_files_through_a_refusal_and_a_correction_to_a_pdf(visit, language):
+    words, page = WORDS[language], visit(language)
+    names, marks = words["names"], [(50, 80), (70, 60), (65, 72), (41, 45), (90, words["ill"]), (58, 66)]
+
+    def sheet(group):
+        rows = [f"S{n},{group},{names[n]},{marks[n][0]},{marks[n][1]}" for n in range(6) if n // 3 + 1 == group]
+        return {f"{words['exam']}_{group}.csv": "\n".join([words["header"], *rows])}
+
+    drop(page, sheet(1) | sheet(2))
+    assert page.locator("td.refused").inner_text() == words["ill"]
+    page.get_by_role("button", name=words["absence"]).click()
+    page.get_by_role("link", name=words["choose"]).click()
+    page.get_by_role("textbox", name=words["school"], exact=True).fill("Hillside")
+    page.keyboard.press("Tab")
+    page.get_by_text(f"✓ {words['saved']}").wait_for()
+    page.reload()
+    page.get_by_role("button", name=words["make"]).click()
+    slips = printed(page, words["print"])
+    assert [[name for name in names if name in slip] for slip in slips] == [[name] for name in names]
+    assert all("Hillside" in slip and words["exam"] in slip for slip in slips)
+
+    # Two students' marks were swapped, so no average moves and nobody else's slip changes.
+    marks[0], marks[1] = marks[1], marks[0]
+    drop(page, sheet(1))
+    page.get_by_role("button", name=words["make"]).click()
+    slips = printed(page, words["reprint"])
+    assert [[name for name in names if name in slip] for slip in slips] == [[name] for name in names[:2]]
+
+
+def test_the_sample_by_keyboard_alone_in_a_language_that_was_switched_to(visit):
+    page = visit("en")
+    for text in ("中文", "试用示例"):
+        with page.expect_navigation():
+            tab_to(page, text)
+    tab_to(page, "化学")
+    with page.expect_navigation():
+        tab_to(page, "不使用此列")
+    assert page.locator("dd").last.inner_text() == "语文、数学、英语、物理"
+    tab_to(page, "生成成绩单")
+    page.get_by_text("成绩单已生成").wait_for()
+    with page.expect_download() as download:
+        tab_to(page, "Excel")
+    assert download.value.path().read_bytes().startswith(b"PK")
+
+
+def test_a_trend_of_chosen_exams_and_a_deletion_fit_a_phone(visit):
+    page = visit("en")
+    page.set_viewport_size({"width": 375, "height": 700})
+    home, exams = page.url, sorted((SAMPLES / "exams").glob("*.csv"))
+
+    def fits():
+        return page.evaluate("() => document.documentElement.scrollWidth <= innerWidth")
+
+    for exam in exams:
+        with page.expect_navigation():
+            page.get_by_label("Choose files").set_input_files(exam)
+        assert fits()
+        page.get_by_role("link", name="Choose totals").click()
+        assert fits()
+        page.goto(home)
+    for exam in (exams[0], exams[2]):
+        page.get_by_label(f"Put {exam.stem}").check()
+    page.get_by_role("button", name="See the trend").click()
+    with page.expect_popup() as trend:
+        page.get_by_role("link", name="Open the trend").click()
+    assert [exam.stem in trend.value.inner_text("body") for exam in exams] == [True, False, True]
+    page.goto(home)
+    assert fits()
+    page.get_by_role("link", name=f"Delete {exams[0].stem}").click()
+    page.get_by_role("button", name="Delete").click()
+    page.wait_for_url(home)
+    assert page.locator("a.name").count() == 2
