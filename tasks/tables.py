@@ -15,6 +15,8 @@ DELIMITERS = {"csv": ",", "tsv": "\t", "hadoop": "\t"}
 BOM = "\ufeff"
 STEP_FILE_FORMAT = {"tallyflow.format": "1"}
 ROWS_PER_WRITE = 100_000
+TEXT_COLUMNS = ("student_id", "student_name", "subject", "group", "cohort", "band", "exam", "site", "tag", "text")
+"""Text even where they look like numbers."""
 
 # Japanese Excel also runs the full-width signs.
 _FORMULA = r"^[=+\-@\t\r＝＋－＠]"
@@ -45,6 +47,16 @@ def write_tables(file: BinaryIO, tables: Iterable[pa.Table], format: str = "csv"
             file.write(as_bytes(lines(table.slice(start, ROWS_PER_WRITE), format)))
         rows += len(table)
     return rows
+
+
+def read_table(file: BinaryIO, format: str) -> pd.DataFrame:
+    """Digit for digit as it was written."""
+    if format == "parquet":
+        return pd.read_parquet(file)
+    text = dict.fromkeys(TEXT_COLUMNS, "str")
+    return pd.read_csv(
+        file, sep=DELIMITERS[format], dtype=text, keep_default_na=False, na_values=[""], float_precision="round_trip"
+    )
 
 
 def parquet_writer(file: BinaryIO, schema: pa.Schema, **settings: object) -> pq.ParquetWriter:

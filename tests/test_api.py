@@ -1,5 +1,8 @@
+import io
+
 import oracle
 import pandas as pd
+import pyarrow as pa
 import pytest
 from product import SAMPLES
 
@@ -77,3 +80,41 @@ def test_a_cohort_typed_in_several_ways_is_one():
 def test_no_subject_shares_the_totals_name():
     with pytest.raises(tasks.BadInput, match="called Total"):
         tasks.deviation_scores(pd.DataFrame({"Total": [40, 60], "art": [1, 5]}), subjects=["Total", "art"])
+
+
+ROWS = [["id", "math"], ["007", 40], ["8", 60], ["9", None]]
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        ROWS,
+        [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]],
+        columns := {"id": ["007", "8", "9"], "math": [40, 60, None]},
+        pa.table(columns),
+        pd.DataFrame(columns).set_index("id")["math"],
+        io.StringIO("id,math\n007,40\n8,60\n9,\n"),
+        io.BytesIO("id,math\n007,40\n8,60\n9,\n".encode("utf-16")),
+    ],
+    ids=lambda sheet: type(sheet).__name__,
+)
+def test_any_natural_form_of_a_sheet(sheet):
+    frame = tasks.deviation_scores(sheet)
+    assert (frame["student_id"].tolist(), frame["score"].tolist()[:2]) == (["007", "8", "9"], [40, 60])
+
+
+def test_any_natural_form_of_comments_and_a_word_on_what_is_taken():
+    with (SAMPLES / "comments.xml").open("rb") as file:
+        comments = tasks.read_comments(file)
+    for form in (pa.table(comments), comments.to_dict("records")):
+        pd.testing.assert_frame_equal(tasks.average_length(form), tasks.average_length(SAMPLES / "comments.xml"))
+    for function in (tasks.deviation_scores, tasks.read_comments, tasks.min_max_count):
+        with pytest.raises(TypeError, match="Give a path"):
+            function([40, 60])
+
+
+def test_a_path_brings_its_settings_file(product):
+    sheet = product.write("sheet.csv", "id,math\na,40\nb,60\nc,80\n")
+    product.write("sheet.csv.tallyflow.toml", 'sigma = "sample"\nformat = "tsv"')
+    assert tasks.subject_statistics(sheet)["sigma"].tolist() == [20]
+    assert tasks.subject_statistics(sheet, sigma="population")["sigma"].round().tolist() == [16]

@@ -20,7 +20,6 @@ TOLERANCE = 1e-5
 SHOWN_PER_TABLE = 20
 LOGS = ("changed_slips.csv",)
 """They tell a folder's history, not its results."""
-TEXT_COLUMNS = {"student_id", "student_name", "subject", "group", "cohort", "exam", "text", "site", "tag", "band"}
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 
 
@@ -63,6 +62,8 @@ def _tables(folder: Location, prefix: str = "") -> Iterator[str]:
 
 
 def _differences(expected: Location, result: Location, tolerance: float) -> Iterator[Message]:
+    from tasks.tables import TEXT_COLUMNS
+
     if not result.exists():
         yield Message("missing from {folder}", folder=result.parent)
         return

@@ -2,6 +2,7 @@
 
 from tasks.comments.parse import CommentDump, ParseComments, ParseTable
 from tasks.comments.report import CommentReport
+from tasks.comments.sites import SiteStats
 from tasks.comments.statistics import AverageLength, CommentStats, LengthTally, MedianStdDev, MinMaxCount
 from tasks.comments.step import CommentBranch, CommentStep
 from tasks.comments.tags import TagStats
@@ -18,5 +19,6 @@ __all__ = [
     "MinMaxCount",
     "ParseComments",
     "ParseTable",
+    "SiteStats",
     "TagStats",
 ]

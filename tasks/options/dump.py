@@ -112,3 +112,9 @@ class PeriodOptions(Options):
             ) from None
         moment = moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(self.timezone))
         return -((datetime(1970, 1, 1, tzinfo=UTC) - moment) // timedelta(milliseconds=1))
+
+
+class NetworkSource(Options):
+    """Comments: SiteStats"""
+
+    source = Flag("The folder of sites' archives, dumps or subfolders: a path or URL", str, "data/network")

@@ -123,17 +123,21 @@ class Branch(Node):
     @property
     def source_location(self) -> Location:
         """For naming the source. Reading it goes through `source_file`."""
-        return locate(self.flag_values["source"])
+        return session.remembered(("source", source := self.flag_values["source"]), lambda: locate(source))
 
     @property
     def source_file(self) -> Location:
         self._usage_now.source = True
         return self.source_location
 
+    def own_sources(self) -> list[Source]:
+        """The external tasks that stand for this task's --source."""
+        source = self.source_location
+        return [node for node in self.graph() if isinstance(node, Source) and node.location == source]
+
     def has_source(self) -> bool:
         """A source that is a pattern is there if it matches."""
-        own = (node for node in self.graph() if isinstance(node, Source) and node.location == self.source_location)
-        return source.complete() if (source := next(own, None)) else self.source_location.exists()
+        return any(source.complete() for source in self.own_sources()) or self.source_location.exists()
 
     @property
     def source_stem(self) -> str:
@@ -152,6 +156,9 @@ class Branch(Node):
 
     @property
     def folder(self) -> Folder:
+        return session.remembered((self, "folder"), self._folder)
+
+    def _folder(self) -> Folder:
         return Folder(locate(self.flag_values["output_dir"] or f"output/{self.source_stem}"), self.source_location)
 
     @property

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from tasks.errors import BadInput, SourceMissing
 from tasks.messages import Message, Place
 from tasks.runtime import session
-from tasks.runtime.branch import Branch
+from tasks.runtime.branch import Branch, Source
 from tasks.runtime.folder import another_folder
 from tasks.runtime.node import too_late
 from tasks.runtime.step import Step
@@ -27,6 +27,9 @@ class Collection(Step):
     def members(self) -> Mapping[str, Location]:
         """As they were when the run began."""
         return session.remembered((self, "members"), self.find_members)
+
+    def own_sources(self) -> list[Source]:
+        return []
 
     def sub_run(self, kind: type[AnyBranch], name: str, **changes: Any) -> AnyBranch:
         """The member's own settings file wins over the folder's."""

@@ -7,7 +7,7 @@ import sysconfig
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from importlib.machinery import PathFinder
 from pathlib import Path
 
@@ -20,6 +20,12 @@ _STARTED = time.time()
 
 def fingerprint(kind: type) -> str:
     return session.remembered((fingerprint, kind), lambda: _fingerprint(kind))
+
+
+def adopt(fingerprints: dict[type, str]) -> None:
+    """For a part of a run, which takes the word of the whole."""
+    for kind, digest in fingerprints.items():
+        session.remembered((fingerprint, kind), partial(str, digest))
 
 
 def _fingerprint(kind: type) -> str:

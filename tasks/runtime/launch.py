@@ -127,7 +127,7 @@ def _prepare(tasks: list[Node]) -> dict[str, Any]:
     """Checks every flag and takes every folder before any work starts. Returns what Luigi has to do otherwise."""
     for task in tasks:
         task.check()
-    nodes = [node for task in tasks for node in task.graph()]
+    nodes = [node for task in tasks for node in task.graph(scheduled_only=True)]
     for node in nodes:
         node.admit() if isinstance(node, Step) else node.check()
     branches = [node for node in nodes if isinstance(node, Branch)]

@@ -131,15 +131,15 @@ class Node(luigi.Task):
         return self.clone(kind, **changes)  # type: ignore[no-any-return]
 
     def upstream(self) -> list[Node]:
-        return nodes_for(self.requires())
+        return session.remembered((self, "upstream"), lambda: nodes_for(self.requires()))
 
-    def graph(self) -> list[Node]:
-        """This task and all it needs, each after what it needs."""
+    def graph(self, scheduled_only: bool = False) -> list[Node]:
+        """This task and all it needs, each after what it needs. Luigi is not told of what a task runs by itself."""
         ordered: dict[Node, None] = {}
 
         def visit(node: Node) -> None:
             if node not in ordered:
-                for upstream in node.upstream():
+                for upstream in nodes_for(node.deps()) if scheduled_only else node.upstream():
                     visit(upstream)
                 ordered[node] = None
 

@@ -24,6 +24,8 @@ class Session:
         """Each folder, to itself with the source of its results."""
         self.scheduling = True
         """Until the first step starts, nothing that was checked can have changed by our doing."""
+        self.progress: Callable[[int, int], None] | None = None
+        """Told of each step's progress, where this is a part of a larger run."""
         self.memory: dict[object, Any] = {}
 
 

@@ -12,6 +12,7 @@ CHUNK = 1 << 20
 
 _digests: dict[tuple[str, str], str] = {}
 """By URL and signature. Within one run, even a signature that is not reliable is taken at its word."""
+_read: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ def stamp(location: Location, known: Stamp | None = None, abandon: threading.Eve
         return known
     if (found := _digests.get(key)) is None:
         time.sleep(stat.settles_in)
+        _read.add(location.url)
         digest = new_digest()
         with location.open() as file:
             while chunk := file.read(CHUNK):
@@ -58,5 +60,11 @@ def stamp_written(location: Location, digest: str) -> Stamp:
     return Stamp(digest, signature)
 
 
+def any_were_read() -> bool:
+    """If none was, every signature in the receipts is current."""
+    return bool(_read)
+
+
 def forget() -> None:
     _digests.clear()
+    _read.clear()

@@ -3,9 +3,10 @@
 import json
 import multiprocessing
 import signal
+import threading
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any, ClassVar
@@ -111,8 +112,7 @@ class Step(Branch):
         return {prefix + name: found for name, found in outputs.items()}
 
     def source_files(self) -> list[Location]:
-        own = (node for node in self.graph() if isinstance(node, Source) and node.location == self.source_location)
-        return [self.source_location, *(file for node in own for part, file in node.files().items() if part)]
+        return [self.source_location, *(file for node in self.own_sources() for file in node.files().values())]
 
     def admit(self) -> None:
         """Checks the flags and takes the folder, once per run."""
@@ -129,10 +129,9 @@ class Step(Branch):
         return super().complete()
 
     def run(self) -> None:
-        if multiprocessing.parent_process():  # The main process speaks for all, and sweeps up after them.
-            with suppress(ValueError):  # Not its main thread.
-                for interrupt in (signal.SIGINT, signal.SIGTERM):
-                    signal.signal(interrupt, signal.SIG_DFL)
+        if multiprocessing.parent_process() and threading.current_thread() is threading.main_thread():
+            for interrupt in (signal.SIGINT, signal.SIGTERM):  # The main process speaks for all, and sweeps up.
+                signal.signal(interrupt, signal.SIG_DFL)
         with ExitStack() as stack, storage_errors(self.folder):
             if session.current() is None:  # In a worker process; or under a hand-made Worker, where it is on its own.
                 admitted = self._claim and self._claim.run == session.run_id()
@@ -147,8 +146,15 @@ class Step(Branch):
     def before_checks(self) -> None:
         """Runs before the step's inputs are checked."""
 
-    def progress_meter(self) -> ProgressMeter:
-        return ProgressMeter(self.task_family, self._input_bytes, self._tell_progress)
+    def run_afresh(self) -> None:
+        """As `run`, in a session that has to take the folder itself although it has the id of a larger run."""
+        self._claim = None
+        self.run()
+
+    def progress_meter(self, input_bytes: Callable[[], int]) -> AbstractContextManager[Callable[[int, int], None]]:
+        if (run := session.current()) and run.progress:
+            return nullcontext(run.progress)
+        return ProgressMeter(self.task_family, input_bytes, self._tell_progress)
 
     def _rebuild(self, reason: Message) -> None:
         started, folder, extras = time.perf_counter(), self.folder, self.settings()
@@ -159,7 +165,7 @@ class Step(Branch):
             SourceWatch(
                 lambda: {k: v for node in sources for k, v in node.named_files(folder).items()}, known
             ) as watch,
-            self.progress_meter() as meter,
+            self.progress_meter(self._input_bytes) as meter,
             Work(self.task_family, folder, RunOptions.of(self.flag_values), meter) as work,
         ):
             try:

@@ -1,16 +1,21 @@
 """The Luigi target for a file on any storage."""
 
+from __future__ import annotations
+
 import io
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from luigi.target import FileSystem, FileSystemTarget
 
 from tasks.storage import Location, locate
 
-ANY_DIGIT = "[0-9]"
-"""What RangeDaily and its kin put in a path in place of a date's digit."""
+if TYPE_CHECKING:
+    import pandas as pd
+
+DIGITS = re.compile(r"\[[\d-]+\]")
+"""RangeDaily and its kin put a set such as `[0-9]` in a path in place of a date's digit."""
 
 
 class AnyStorage(FileSystem):
@@ -30,10 +35,10 @@ class AnyStorage(FileSystem):
 
 
 def _matching(path: str) -> list[Location]:
-    if ANY_DIGIT not in path:
+    if not DIGITS.search(path):
         return [locate(path)]
     pattern = locate(path)
-    name = re.compile(r"\d".join(map(re.escape, pattern.name.split(ANY_DIGIT))))
+    name = re.compile(r"\d".join(map(re.escape, DIGITS.split(pattern.name))))
     return [
         child for folder in _matching(pattern.parent.url) for child in folder.children() if name.fullmatch(child.name)
     ]
@@ -67,6 +72,13 @@ class FileTarget(FileSystemTarget):
             raise ValueError(f"{self} is written by its own step; open it with 'r' or 'rb'")
         file = self.location.open()
         return file if mode == "rb" else io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
+
+    def read_table(self) -> pd.DataFrame:
+        """A CSV, TSV or Parquet table, all in memory. Ids and names stay text."""
+        from tasks.tables import read_table
+
+        with self.location.open() as file:
+            return read_table(file, self.name.rpartition(".")[2])
 
     def __str__(self) -> str:
         return str(self.location)

@@ -94,13 +94,9 @@ class Work(ExitStack):
 
     @cached_property
     def engine(self) -> Engine:
-        if self._how.engine != "spark":
-            return self.local_engine
-        from tasks.engines import spark
-
-        session.at_end(spark.stop)
-        partitions = config.partitions(self._step)
-        return spark.SparkEngine(step=self._step, master=self._how.spark_master, partitions=partitions, say=console.say)
+        if self._how.engine == "spark":
+            return spark_engine(self._step, self._how, config.partitions(self._step))
+        return self.local_engine
 
     @cached_property
     def local_engine(self) -> Engine:
@@ -113,6 +109,13 @@ class Work(ExitStack):
         with suppress(OSError, TallyflowError):
             for staged in (*self.staged.values(), *self.logs.values()):
                 staged.location.remove()
+
+
+def spark_engine(step: str, how: RunOptions, partitions: int) -> Engine:
+    from tasks.engines import spark
+
+    session.at_end(spark.stop)
+    return spark.SparkEngine(step=step, master=how.spark_master, partitions=partitions, say=console.say)
 
 
 class _Hashing(io.RawIOBase):

@@ -33,7 +33,7 @@ class Listing(tasks.ScoreStep):
     def build(self, work):
         from own_words.headings import heading
 
-        ids = self.split_sheet().block(0)[0]["student_id"].to_pylist()
+        ids = self.like(tasks.SplitScores).output()["students"].read_table()["student_id"].tolist()
         ending = Path(__file__).with_name("ending.txt").read_text()
         work.write(self.output(), " ".join([heading(), self.match_case, *ids[: self.n], ending]).encode())
 

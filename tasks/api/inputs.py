@@ -83,3 +83,9 @@ def as_frame(table: Any) -> pd.DataFrame:
         f"cannot read a {type(table).__name__} like this one. Give a path, an open file, a DataFrame, an Arrow table, "
         "a dict of columns, a list of dicts, or a list of rows with the header first."
     )
+
+
+def refuse_unknown(flags: dict[str, Any], *kinds: type[Options]) -> None:
+    known = [name for kind in kinds for name in kind.flags()]
+    if unknown := flags.keys() - set(known):
+        raise TypeError(f"unexpected keyword {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
