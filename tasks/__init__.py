@@ -24,10 +24,12 @@ from tasks.comments import (
     MinMaxCount,
     ParseComments,
     ParseTable,
+    SiteStats,
     TagStats,
 )
 from tasks.errors import BadInput, TallyflowError
 from tasks.reporting import AllReports, CommentReport, ExamSeries, ScoreReport
+from tasks.runtime import FileTarget, Work
 from tasks.scores import Averages, DeviationScores, ScoreStep, Sigma, SplitScores, SubjectTotals
 from tasks.scores.report import ChangedSlips, OfficeTables, ReportPage, SlipPdfs, Slips
 
@@ -42,6 +44,7 @@ __all__ = [
     "CommentStep",
     "DeviationScores",
     "ExamSeries",
+    "FileTarget",
     "InputWarning",
     "LengthTally",
     "MedianStdDev",
@@ -53,12 +56,14 @@ __all__ = [
     "ScoreReport",
     "ScoreStep",
     "Sigma",
+    "SiteStats",
     "SlipPdfs",
     "Slips",
     "SplitScores",
     "SubjectTotals",
     "TagStats",
     "TallyflowError",
+    "Work",
     "average_length",
     "deviation_scores",
     "median_std_dev",
