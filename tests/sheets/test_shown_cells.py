@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import struct
 import subprocess
 import zipfile
 
@@ -161,6 +162,24 @@ def test_a_password_is_named(sheets):
     sheets.refused(file.getvalue(), "password")
     # The record after the first says that the rest is encrypted.
     sheets.refused(xls(ROWS).replace(b"\xe1\x00\x02\x00\xb0\x04", b"\x2f\x00\x02\x00\x00\x00", 1), "password")
+
+
+def test_an_xls_whose_chain_of_small_sectors_loops_is_refused(sheets):
+    book = bytearray(xls(ROWS))
+    entry = book.index("Workbook".encode("utf-16-le"))
+    root, first_sector = entry - 128, 512
+    # The workbook becomes a small stream at small sector 0, and the table of small sectors says that 0 follows 0.
+    struct.pack_into("<ii", book, entry + 116, 0, 64)
+    struct.pack_into("<ii", book, root + 116, 1, 64)
+    struct.pack_into("<ii", book, 60, 0, 1)
+    struct.pack_into("<i", book, first_sector, 0)
+    struct.pack_into("<i", book, root - 512, -2)
+    sheets.refused(bytes(book), "damaged", "(0)")
+
+
+def test_a_line_of_nothing_but_errors_is_not_lost(sheets):
+    book = sheets.workbook(["id", "math"], ["#N/A", "#REF!"], ["a", 1], [], ["#N/A"])
+    assert grid_of(sheets, book).head[1:] == [(2, ["#N/A", "#REF!"]), (3, ["a", "1"]), (5, ["#N/A"])]
 
 
 def test_a_zip_whose_headers_disagree_as_excel_allows(sheets):

@@ -38,7 +38,9 @@ class StoredValues:
 def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[object]]]:
     if sheet.start:
         margin: list[object] = [""] * sheet.start[1]
-        yield from enumerate((margin + cast(list[object], values) for values in sheet.iter_rows()), 1)
+        for line, values in enumerate(sheet.iter_rows(), 1):
+            if values.count("") < len(values):
+                yield line, margin + cast(list[object], values)
 
 
 def _repacked(archive: ZipFile) -> io.BytesIO:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 import xlrd
+from xlrd.compdoc import CompDoc
 from xlrd.sheet import Cell, Sheet
 
 from tasks.intake.sheets.files.compressed import protected
 from tasks.intake.sheets.files.workbooks.worksheet import Merge, Worksheet, number_cell
 
-ENCRYPTED_XLSX = "EncryptedPackage".encode("utf-16-le")
-"""An xlsx file with a password is a stream of this name, inside the same container as an xls file."""
 DAYS_TO_YEAR_9999 = 2_950_000
 
 
@@ -21,14 +20,10 @@ class Xls:
     def __init__(self, content: bytes) -> None:
         try:
             self._book = xlrd.open_workbook(
-                file_contents=content,
-                logfile=io.StringIO(),
-                formatting_info=True,
-                ragged_rows=True,
-                ignore_workbook_corruption=True,  # Web systems' exports share sectors, which Excel allows.
+                file_contents=_workbook_stream(content), logfile=io.StringIO(), formatting_info=True, ragged_rows=True
             )
         except xlrd.XLRDError as error:
-            if "encrypted" in str(error) or ENCRYPTED_XLSX in content:
+            if "encrypted" in str(error):
                 raise protected() from None
             raise
         self._codes = [self._book.format_map[style.format_key].format_str or "" for style in self._book.xf_list]
@@ -62,3 +57,21 @@ class Xls:
             case xlrd.XL_CELL_ERROR:
                 return xlrd.error_text_from_code.get(int(cell.value), "#VALUE!")
         return cell.value
+
+
+class ChainWithoutLoops(dict[int, int]):
+    """Each sector's successor, given once. xlrd would follow a damaged file's loop until memory ran out."""
+
+    def __getitem__(self, sector: int) -> int:
+        return self.pop(sector)
+
+
+def _workbook_stream(content: bytes) -> bytes:
+    # Web systems' exports have streams that share sectors, which Excel allows.
+    container = CompDoc(content, logfile=io.StringIO(), ignore_workbook_corruption=True)
+    container.SSAT = ChainWithoutLoops(enumerate(container.SSAT))
+    if any(entry.name == "EncryptedPackage" for entry in container.dirlist):
+        raise protected()  # An xlsx file with a password comes in the same container as an xls file.
+    if not (stream := container.get_named_stream("Workbook") or container.get_named_stream("Book")):
+        raise ValueError("no stream called Workbook")
+    return bytes(stream)

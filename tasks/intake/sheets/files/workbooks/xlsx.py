@@ -1,11 +1,14 @@
 """An xlsx workbook: python-calamine's values, and from the XML its errors, formats and hidden rows and columns."""
 
+import heapq
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
+from itertools import groupby
+from operator import itemgetter
 from typing import IO
 from zipfile import ZipFile
 
@@ -147,10 +150,11 @@ def members(archive: ZipFile) -> dict[str, str]:
 
 
 def _corrected_rows(sheet: Worksheet, corrections: Corrections) -> Iterator[tuple[int, list[object]]]:
-    line = 0
-    for line, cells in sheet.rows():
+    """A line of nothing but errors is blank to python-calamine, so each corrected line is merged in."""
+    blanks: Iterator[tuple[int, list[object]]] = ((line, []) for line in sorted(corrections))
+    for line, versions in groupby(heapq.merge(sheet.rows(), blanks, key=itemgetter(0)), itemgetter(0)):
+        _, cells = next(versions)
         yield line, _overlaid(cells, corrections[line]) if line in corrections else cells
-    yield from ((below, _overlaid([], cells)) for below, cells in sorted(corrections.items()) if below > line)
 
 
 def _overlaid(cells: list[object], corrections: dict[int, object]) -> list[object]:
