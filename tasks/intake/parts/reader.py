@@ -103,7 +103,8 @@ class ExamReader:
     def _other_ids(self, opened: list[OpenPart], read: Callable[[OpenPart], Part], map: BlockMap) -> Iterator[WayOut]:
         """An export has several ids for each student, and the other sheets may use any of them."""
         columns = (column for part in opened for column in read(part).reading.columns)
-        for header in dict.fromkeys(column.label for column in columns if column.role == "id" and not column.used):
+        spare = (column for column in columns if column.role == "id" and not column.used and column.kind != "number")
+        for header in dict.fromkeys(column.label for column in spare):
             others = [replace(part, options=part.options.replace(id_column=header)) for part in opened]
             with suppress(BadInput):
                 combine([self._read(part, others, map) for part in others], self._wishes(opened))
