@@ -17,9 +17,9 @@ USERS = pa.schema(
 
 
 def write_trend(file: BinaryIO, scores: Mapping[str, pa.Table], format: str) -> int:
-    """Each exam's result under its name. Returns the rows written."""
-    named = (table.add_column(0, "exam", pa.repeat(exam, len(table))) for exam, table in scores.items())
-    return tables.write_tables(file, named, format, bom=True)
+    """Each exam's result under its name. A column that only some exams have is empty in the others."""
+    named = [table.add_column(0, "exam", pa.repeat(exam, len(table))) for exam, table in scores.items()]
+    return tables.write_tables(file, [pa.concat_tables(named, promote_options="default")], format, bom=True)
 
 
 def commenters(min_max_count: Location, format: str) -> Iterator[pa.Table]:

@@ -71,7 +71,7 @@ class Course:
 
 class Series:
     def __init__(self, title: str, exams: Sequence[Exam], match_by: str = "", warnings: Sequence[Message] = ()) -> None:
-        """`warnings` are those about the folder of exams."""
+        """`warnings` are those found before the students were matched."""
         self.title, self.exams, self.language = title, exams, exams[-1].language
         self.matches = match(exams, match_by)
         self.listed = self.matches.rows != NOT_LISTED

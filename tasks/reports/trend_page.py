@@ -1,16 +1,20 @@
 """trend.html: who rose and fell most, and each student's line per subject."""
 
 import math
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tasks.reports import figures, pages
 from tasks.reports.labels import labels
+from tasks.reports.papers import Paper
 from tasks.reports.roster import Band, Field, Roster, score_field
 from tasks.reports.series import Course, Series, Sitting
+from tasks.reports.slips.disclosure import Disclosure
 
 MOVERS = 5
 MOST_MOVERS = 10
@@ -28,8 +32,11 @@ class Mover:
     change: str
 
 
-def trend_page(series: Series) -> bytes:
+def trend_page(series: Series, hidden: Collection[str]) -> bytes:
+    """A student's card is handed out, so it has no average that a slip may not have, and none of the `hidden`."""
     roster = _roster(series)
+    averages = {} if "average" in hidden else _averages(series)
+    sitting_data = partial(_sitting_data, roster=roster, averages=averages, has_ranks="rank" not in hidden)
     return pages.render(
         "trend.html",
         series.language,
@@ -38,7 +45,7 @@ def trend_page(series: Series) -> bytes:
         lines={
             "title": series.title,
             "exams": [exam.title for exam in series.exams],
-            "courses": [_line_data(course, len(series.exams), roster) for course in series.courses],
+            "courses": [_line_data(course, len(series.exams), sitting_data) for course in series.courses],
         },
         cautions=[warning.render(series.language) for warning in series.warnings],
         movers=movers,
@@ -90,19 +97,25 @@ def _signed(tenths: float) -> str:
     return figures.signed(Decimal(int(tenths)).scaleb(-1))
 
 
-def _line_data(course: Course, exams: int, roster: Roster) -> dict[str, Any]:
+def _averages(series: Series) -> dict[Paper, str]:
+    cohorts = ((exam, cohort) for exam in series.exams for cohort in exam.cohorts.values())
+    disclosures = (Disclosure(cohort, exam.counted, not exam.options.norms) for exam, cohort in cohorts)
+    return {paper: average for each in disclosures for paper, average in each.averages.items()}
+
+
+def _line_data(course: Course, exams: int, sitting_data: Callable[[Sitting], dict[str, Any]]) -> dict[str, Any]:
     sittings = [course.sittings.get(exam) for exam in range(exams)]
-    return {"name": course.subject.name, "sittings": [each and _sitting_data(each, roster) for each in sittings]}
+    return {"name": course.subject.name, "sittings": [each and sitting_data(each) for each in sittings]}
 
 
-def _sitting_data(sitting: Sitting, roster: Roster) -> dict[str, Any]:
+def _sitting_data(sitting: Sitting, roster: Roster, averages: dict[Paper, str], has_ranks: bool) -> dict[str, Any]:
     """Each distinct mark as (score, points, average, rank)."""
     marks = [
         (
             each.shown_score,
             each.shown_points,
-            each.paper.average if each.paper else "",
-            f"{each.rank} / {each.out_of}" if each.rank else "",
+            averages.get(each.paper, "") if each.paper else "",
+            f"{each.rank} / {each.out_of}" if each.rank and has_ranks else "",
         )
         for each in sitting.standings
     ]

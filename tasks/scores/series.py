@@ -4,7 +4,7 @@ from typing import Any
 
 from tasks.jobs.series import ExamFolder
 from tasks.messages import Message
-from tasks.options import PartOptions, SeriesOptions, SheetSource
+from tasks.options import HandoutOptions, PartOptions, ScoreOptions, SeriesOptions, SheetSource
 from tasks.runtime import Collection, FileTarget, Node, Work
 from tasks.runtime.collection import refuse_one_subfolder
 from tasks.scores.report import ScoreReport
@@ -39,7 +39,8 @@ class ExamSeries(ScoreStep, Collection):
         return super().settings() | {"other files": self.exam_folder().listing.other_files}
 
     def requires(self) -> dict[str, ScoreReport]:
-        reports = [self.sub_run(ScoreReport, name) for name in self.members]
+        lenient = {} if "unknown_subjects" in self.flags_given() else {"unknown_subjects": "skip"}
+        reports = [self.sub_run(ScoreReport, name, **lenient) for name in self.members]
         match_by = PartOptions.of(self.flag_values).match_by
         return {name: reports[at].after(reports[:at], match_by) for at, name in enumerate(self.members)}
 
@@ -51,19 +52,21 @@ class ExamSeries(ScoreStep, Collection):
 
     def build(self, work: Work) -> None:
         from tasks.jobs.reports import write_trend
+        from tasks.jobs.series_sums import refuse_misspelled, unlike_sums
         from tasks.reports.series import Series
         from tasks.reports.trend_page import trend_page
 
         reports = self.requires()
-        scores = {name: report.scores(work) for name, report in reports.items()}
-        series = Series(
-            self.source_name,
-            [reports[name].exam(work) for name in reports],
-            self.options(PartOptions).match_by,
-            self.exam_folder().warnings(),
-        )
+        exams = {name: report.exam(work) for name, report in reports.items()}
+        schemes = {name: exam.results.scheme for name, exam in exams.items()}
+        for report in reports.values():
+            refuse_misspelled(list(schemes.values()), report.options)
+        doubts = [*self.exam_folder().warnings(), *unlike_sums(schemes, self.options(ScoreOptions).totals)]
+        series = Series(self.source_name, list(exams.values()), self.options(PartOptions).match_by, doubts)
         with work.create(self.output()["table"]) as file:
+            scores = {name: exam.results.table() for name, exam in exams.items()}
             work.rows = write_trend(file, scores, self.options(SheetSource).format)
-        work.write(self.output()["page"], trend_page(series))
+        hidden = {figure for report in reports.values() for figure in report.options(HandoutOptions).slip_hide}
+        work.write(self.output()["page"], trend_page(series, hidden))
         work.say(series.summary())
         work.warn([*series.warnings, *self.left_behind()])

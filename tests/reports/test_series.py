@@ -56,7 +56,7 @@ def test_a_corrected_sheet_rebuilds_only_its_exam_and_the_trend(series, product,
     assert series({}).ok().steps_run == []
     before = (product.out / "1/slips.html").stat()
     ran = series({"2.csv": JULY.replace("30", "90")}).ok().steps_run
-    assert (ran.count("ScoreReport"), ran[-1]) == (1, "ExamSeries")
+    assert (ran.count("ReportPage"), ran[-1]) == (1, "ExamSeries")
     assert (product.out / "1/slips.html").stat().st_mtime_ns == before.st_mtime_ns
     assert lines() == [("Ben", "60.0", "60.0"), ("Ann", "40.0", "40.0")]
 
@@ -74,14 +74,14 @@ def test_a_renamed_or_removed_sheet_changes_the_trend(series, product, command):
 
 
 def test_a_sheet_that_arrives_during_the_run_is_not_missed(series, product, monkeypatch):
-    usual = tasks.ScoreReport.build
+    usual = tasks.ReportPage.build
 
     def build_while_a_sheet_arrives(step, work):
         usual(step, work)
         product.write("exams/2.csv", JULY)
 
-    monkeypatch.setattr(tasks.ScoreReport, "build", build_while_a_sheet_arrives)
-    series({"1.csv": MAY}).refused("2 arrived", "Run it again")
+    monkeypatch.setattr(tasks.ReportPage, "build", build_while_a_sheet_arrives)
+    series({"1.csv": MAY}).refused("exams changed", "Run it again")
     series({}).ok()
     assert exams(product) == ["1", "2"]
 
@@ -180,6 +180,19 @@ def test_no_tie_among_those_who_rose_most_is_dropped(series, product, tied, name
     assert (last in who, change) == (True, "+10.0")
 
 
+def test_a_students_card_shows_no_more_than_their_slip(series, product):
+    def figures(**flags):
+        series(
+            {"1.csv": sheet_of([[40], [50], [60], [70], [80]], ["math"]), "2.csv": sheet_of([[40], [60]], ["math"])},
+            **flags,
+        ).ok()
+        [course] = embedded(document(product.out / "trend.html"), "line-data")["lines"]["courses"]
+        return [sitting["marks"][0][1:] for sitting in course["sittings"]]
+
+    assert figures() == [["40", "60.0", "5 / 5"], ["40", "", "2 / 2"]]
+    assert figures(slip_hide="rank,average") == [["40", "", ""]] * 2
+
+
 def test_subjects_may_come_and_go_and_the_total_may_change_its_language(series, product):
     series({"1.csv": "id,数学,国語\na,40,45\nb,60,70\n", "2.csv": "id,art,music\na,90,80\nb,10,25\n"}).ok()
     courses = embedded(document(product.out / "trend.html"), "line-data")["lines"]["courses"]
@@ -206,4 +219,4 @@ def test_a_missing_or_empty_folder_is_a_missing_source(product, file, words):
 def test_the_source_is_a_folder_and_not_the_output_folder(series, build):
     series({"1.csv": MAY}, output_dir="exams").refused("--output-dir")
     series({}, match_by="row").refused("--match-by", "id name")
-    build("ExamSeries", "exams/1.csv").refused("is a file", "ScoreReport")
+    build("ExamSeries", "exams/1.csv").refused("is a file")

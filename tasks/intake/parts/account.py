@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import pyarrow as pa
@@ -27,17 +28,14 @@ def exam_reading(
 ) -> SheetReading:
     """`notes` and `warnings` concern the exam as a whole. Those of each part are added to them."""
     readings = [part.reading for part in parts]
-    columns: dict[tuple[str, str], Column] = {}
-    for column in (column for reading in readings for column in reading.columns):
-        if column.used or (column.header, column.role) not in columns:
-            columns[column.header, column.role] = column
+    columns = _columns(parts)
     forms = dict.fromkeys(reading.form.partition(",")[0] for reading in readings)
     return SheetReading(
         form=f"{' + '.join(forms)} × {len(parts)}",
         layout="long" if all(part.reading.layout == "long" for part in subjects) else "wide",
         header_line=readings[0].header_line,
-        language=language_of([*(header for header, _ in columns), *names]),
-        columns=list(columns.values()),
+        language=language_of([*(column.header for column in columns), *names]),
+        columns=columns,
         subjects=names,
         students=len(students),
         ids=_kind_of_ids(readings, students),
@@ -47,6 +45,16 @@ def exam_reading(
         weights={name: weight for _, name, weight in _stated(subjects, lambda reading: reading.weights)},
         parts={part.label: part.reading for part in parts},
     )
+
+
+def _columns(parts: Sequence[Part]) -> list[Column]:
+    """Each header once. A roll number is the exam's id only where no part has a better one."""
+    has_ids = any(part.reading.ids == "key" and not part.has_roll_numbers for part in parts)
+    columns: dict[tuple[str, str], Column] = {}
+    for column in (column for part in parts for column in part.reading.columns):
+        if column.used or (column.header, column.role) not in columns:
+            columns[column.header, column.role] = column
+    return [replace(each, used=False) if has_ids and each.kind == "number" else each for each in columns.values()]
 
 
 def _kind_of_ids(readings: list[SheetReading], students: pa.Table) -> Literal["key", "counter", "generated"]:

@@ -1,31 +1,18 @@
 """Who is who across the parts: by id, else by class and number, else by name. Never by position."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
 from tasks.errors import BadInput
-from tasks.intake.parts.names import Room, class_in, could_be_one_room, room_of, without_class
+from tasks.intake.parts.identity import Identity, StudentList, refuse_two_names, rooms_in_names
+from tasks.intake.parts.names import could_be_one_room
 from tasks.intake.parts.part import Part, mostly_shared
-from tasks.intake.sheets.vocabulary import WIDE_LETTER
-from tasks.messages import Message, WayOut
-from tasks.ordering import compared
 from tasks.stats.schemas import Integers
-
-
-class Identity(NamedTuple):
-    """What a student is known by, in the form in which it is compared. Whatever is not known is empty."""
-
-    id: str
-    room: Room
-    number: str
-    name: str
 
 
 @dataclass(frozen=True)
@@ -59,64 +46,16 @@ class Matching:
 def match(parts: Sequence[Part], by: str = "", stack: bool = False) -> Matching:
     """`by` is id or name, to go by that alone where two parts both have it. With `stack`, only a roster is matched."""
     parts = sorted(parts, key=lambda part: not part.is_roster)
-    rooms = _rooms_in_names(parts)
-    listings = [_Listing(part, rooms.get(part, "")) for part in parts]
-    for first, second in combinations(listings, 2):
+    rooms = rooms_in_names(parts)
+    lists = [StudentList(part, rooms.get(part, "")) for part in parts]
+    for first, second in combinations(lists, 2):
         if not by and (not stack or first.part.is_roster != second.part.is_roster):
-            _refuse_two_names(first, second)
+            refuse_two_names(first, second)
     register, found = _Register(by), {}
     # A part that has both ids and names goes early, to link those that have only one of them.
-    for listing in sorted(listings, key=lambda each: (not each.part.is_roster, -len(each.known), -len(each.part))):
-        found[listing.part] = register.enter(listing, findable=not stack or listing.part.is_roster)
+    for listed in sorted(lists, key=lambda each: (not each.part.is_roster, -len(each.known), -len(each.part))):
+        found[listed.part] = register.enter(listed, findable=not stack or listed.part.is_roster)
     return _in_order_of_appearance({part: found[part] for part in parts}, register.students)
-
-
-class _Listing:
-    """The students of one part."""
-
-    def __init__(self, part: Part, room: str) -> None:
-        self.part = part
-        blanks, numbers = [""] * len(part), _keys(part.cells("number"))
-        ids = _keys(part.cells("student_id")) if part.reading.ids == "key" and not part.has_roll_numbers else blanks
-        classes = part.cells("class") if part.has("class") else [room] * len(part)
-        rooms = map(cache(room_of), map(" ".join, zip(part.cells("year"), classes, strict=True)))
-        names = map(name_key, part.cells("student_name"))
-        self.rows = list(map(Identity, ids, rooms, numbers, names))
-        self.known = {field for field, *cells in zip(Identity._fields, *self.rows, strict=True) if any(cells)}
-        self.names = {row.name for row in self.rows} - {""}
-
-    @cached_property
-    def by_id(self) -> dict[Hashable, int]:
-        return {row.id: at for at, row in enumerate(self.rows) if row.id and row.name}
-
-    @cached_property
-    def by_seat(self) -> dict[Hashable, int]:
-        return {(row.room[-1:], row.number): at for at, row in enumerate(self.rows) if row.number and row.name}
-
-    @cached_property
-    def by_number(self) -> dict[Hashable, int]:
-        """Empty where the part has several classes, since a number then says too little."""
-        is_one_class = len({row.room for row in self.rows}) == 1
-        return {row.number: at for at, row in enumerate(self.rows) if is_one_class and row.number and row.name}
-
-
-def name_key(name: str) -> str:
-    """Lee, Ann is Ann Lee. In Chinese characters the order is fixed, and the space is optional."""
-    words = name.replace(",", " ").split()
-    return compared(name) if re.search(WIDE_LETTER, name) else "".join(sorted(map(compared, words)))
-
-
-def _keys(cells: list[str]) -> list[str]:
-    """A spreadsheet turns 007 into 7, so those are one key, unless the part itself has both."""
-    exact = [*map(compared, cells)]
-    bare = [key.lstrip("0") or key for key in exact]
-    return bare if len(set(bare)) == len(set(exact)) else exact
-
-
-def _rooms_in_names(parts: Sequence[Part]) -> dict[Part, str]:
-    """The class in each name. Where the names hold nothing else, and no part lists classes, the user is asked."""
-    is_needed = len({tuple(without_class(part.name)) for part in parts}) > 1 or any(p.has("class") for p in parts)
-    return {part: class_in(part.name) for part in parts if is_needed}
 
 
 class _Register:
@@ -128,12 +67,12 @@ class _Register:
         self._first_rows: list[tuple[Part, int]] = []
         self._index: dict[Hashable, set[int]] = defaultdict(set)
 
-    def enter(self, listing: _Listing, findable: bool) -> Integers:
+    def enter(self, listed: StudentList, findable: bool) -> Integers:
         """The student in each of its rows. All are looked up before any is added: two rows are never one student."""
-        part = listing.part
-        known = [self._find(part, row, entry) for row, entry in enumerate(listing.rows)]
+        part = listed.part
+        known = [self._find(part, row, entry) for row, entry in enumerate(listed.rows)]
         rows: dict[int, int] = {}
-        for row, (student, entry) in enumerate(zip(known, listing.rows, strict=True)):
+        for row, (student, entry) in enumerate(zip(known, listed.rows, strict=True)):
             if student is None:
                 student = len(self.students)
                 self.students.append(entry)
@@ -203,52 +142,6 @@ def _in_order_of_appearance(found: dict[Part, Integers], identities: list[Identi
     places = np.argsort(list(first_rows))
     renumbered = {part: places[students] for part, students in found.items()}
     return Matching(renumbered, list(first_rows.values()), [identities[student] for student in first_rows])
-
-
-def _refuse_two_names(first: _Listing, second: _Listing) -> None:
-    """One key under two names is a slip, unless the numbers simply start again for other students."""
-    both = first.known & second.known
-    if "id" in both:
-        ours, theirs = first.by_id, second.by_id
-    else:
-        ours, theirs = (first.by_seat, second.by_seat) if "room" in both else (first.by_number, second.by_number)
-    are_others = not mostly_shared(first.names, second.names)
-    if are_others and not both & {"id", "room"}:
-        return
-    pairs = [(ours[key], theirs[key]) for key in ours.keys() & theirs.keys()]
-    clashes = sorted(
-        (here, there)
-        for here, there in pairs
-        if (one := first.rows[here]).name != (other := second.rows[there]).name
-        and ("id" in both or could_be_one_room(one.room, other.room))
-    )
-    are_numbers = "id" not in both or all(first.rows[row].id.isdecimal() for row, _ in clashes)
-    start_again = are_others and are_numbers and 2 * len(clashes) > min(len(ours), len(theirs))
-    if clashes and not start_again:
-        raise _two_names(first.part, second.part, clashes, are_others)
-
-
-def _two_names(first: Part, second: Part, clashes: list[tuple[int, int]], are_others: bool) -> BadInput:
-    lines = (
-        Message(
-            "{one} ({here}), but {other} ({there})",
-            one=first.who(here),
-            here=first.where(here),
-            other=second.who(there),
-            there=second.where(there),
-        )
-        for here, there in clashes[:10]
-    )
-    same_students = (
-        WayOut("If only the names are spelled differently", {"match_by": "id"}),
-        WayOut("If the names are right, and the numbers are not", {"match_by": "name"}),
-    )
-    return BadInput(
-        "one id or number has two names. Correct the sheet that is wrong.",
-        *[WayOut("If the sheets share no student", {"combine": "stack"})] if are_others else same_students,
-        kind="two_names",
-        details=lines,
-    )
 
 
 def _listed_twice(part: Part, first: int, second: int) -> BadInput:

@@ -56,12 +56,13 @@ function lineChart(marks, range) {
   );
 }
 
+// A column with nothing in it, such as that of hidden ranks, is left out.
 function markTable(marks) {
-  const rows = marks.map(({ points, average, score, rank }, exam) =>
-    html("tr", {}, html("th", {}, exam + 1), [points, average, html("b", {}, score), rank].map((cell) => html("td", {}, cell))),
-  );
-  const head = html("thead", {}, html("tr", {}, headings.map((heading) => html("th", {}, heading))));
-  return html("table", {}, head, html("tbody", {}, rows));
+  const shown = Object.keys(headings).filter((figure) => marks.some((mark) => mark[figure]));
+  const cell = (mark, figure) => html("td", {}, figure === "score" ? html("b", {}, mark.score) : mark[figure]);
+  const rows = marks.map((mark, exam) => html("tr", {}, html("th", {}, exam + 1), shown.map((figure) => cell(mark, figure))));
+  const head = html("tr", {}, html("th", {}, words.exam), shown.map((figure) => html("th", {}, headings[figure])));
+  return html("table", {}, html("thead", {}, head), html("tbody", {}, rows));
 }
 
 // One student's page, with nobody else's name or marks on it. All its charts share one scale.
