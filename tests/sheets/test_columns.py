@@ -25,6 +25,8 @@ VALUES = {
     "lettered code": [f"S{100 + mark}" for mark in C],
     "letter": ["ABC"[mark % 3] for mark in C],
     "weighted": [round(0.3 * a + 0.7 * b, 1) for a, b in zip(A, B, strict=True)],
+    "scaled": [a + 2 * b for a, b in zip(A, B, strict=True)],
+    "mostly zero": [0] * (len(NAMES) - 1) + [70],
     "rank": [1 + sum(other > total for other in SUMS) for total in SUMS],
     "wide rank": [3 + 7 * sum(other > total for other in SUMS) for total in SUMS],
     "count": range(1, len(NAMES) + 1),
@@ -61,6 +63,8 @@ def sheet(layout):
         "Locker=c|name=name|Robotics=a|Pottery=b",
         "name=name|Midterm=a|Final=b|Final Score=weighted",
         "name=name|math=a|Robotics=b",
+        "name=name|Midterm=a|Exam=b|Final=weighted",
+        "Name=name|Klausur=a|Referat=b|Note=small",
         "name=name|math=a|english=b|IQ=c|Height_cm=over 100|Math Grade=letter",
         "氏名=name|前期=a|後期=b|学年末=whole mean",
         "氏名=name|国語=a|国語SS=c|数学=b|前回順位=wide rank",
@@ -97,13 +101,13 @@ def test_only_the_marks_are_scored(sheets, layout):
         ("Quiz Average=c", "not in the sheet"),
         ("Platz=wide rank", "rank"),
         ("Numero2=count", "roll number"),
-        ("Tulos=weighted", "worked out"),
+        ("Tulos=scaled", "worked out"),
         ("Pensum=same", "same for everyone"),
         ("Final Grade=c", "may be a mark of its own"),
         ("理科=sum", "may be a sum"),
         ("mood=word|Pulse=c", "apart"),
         ("Pulse=c|Total=sum", "own total"),
-        ("Final=weighted", "worked out"),
+        ("Final=scaled", "worked out"),
         ("Pulse=over 100", "over 100"),
         ("Math Band=c", "named after"),
         ("Total Quiz=c", "not in the sheet"),
@@ -115,7 +119,7 @@ def test_a_doubtful_column_is_asked_about(sheets, column, reason):
     assert read.subjects == ["math", "english"]
 
 
-@pytest.mark.parametrize("header", ["Score", "Final Grade", "得点", "Total", "Average", "whatever"])
+@pytest.mark.parametrize("header", ["Score", "Final Grade", "得点", "Total", "Average", "GPA", "whatever"])
 def test_the_only_numbers_are_the_subject(sheets, header):
     assert sheets.read(sheet(f"name=name|{header}=a")).subjects == [header]
 
@@ -277,3 +281,18 @@ def test_a_weighted_result_is_seen_in_a_few_rows(sheets):
     sheets.refused("name,Quiz,Lab,Final\n" + rows.format(29, 46, 84), "Final: can be worked out")
     assert sheets.read("name,Quiz,Lab,Result total\n" + rows.format(29, 46, 84)).reading.warnings == []
     assert len(sheets.read("name,Quiz,Lab,Final\n" + rows.format(29, 46, 80)).subjects) == 3
+
+
+def test_a_subject_that_few_sat_is_no_multiple_of_another(sheets):
+    assert len(sheets.read(sheet("name=name|math=a|music=mostly zero")).subjects) == 2
+
+
+@pytest.mark.parametrize(("header", "is_known"), [("Reading Speed", False), ("Lab Bench", False), ("Lab Report", True)])
+def test_a_header_that_only_starts_like_a_mark_is_not_known(sheets, header, is_known):
+    read = sheets.read(sheet(f"name=name|math=a|{header}=b"))
+    assert [warning.kind for warning in read.reading.warnings] == ([] if is_known else ["unknown-headers"])
+
+
+def test_marks_of_another_exam_are_left_out_with_a_warning(sheets):
+    read = sheets.read(sheet("name=name|previous_score=a|final_score=b"))
+    assert read.subjects == ["final_score"] and "previous_score" in str(read.reading.warnings[0])

@@ -21,7 +21,9 @@ HINT = 3
 FIT = 0.35
 FIT_SHARE = 0.05
 """A weighted sum, once rounded, is off by less than FIT, and by less than this share of its spread."""
-LEAST_WEIGHT = 0.01
+LEAST_WEIGHT = 0.02
+FITTED_SLACK = 1.5
+"""Weights that are fitted to rounded results are a little off themselves."""
 MULTIPLE_FIT = 0.002
 """A rescaled mark is off by no more than this share of its range."""
 SURE_RANKS = 7
@@ -63,9 +65,9 @@ def parts_of_mean(field: Field, others: list[Field]) -> list[Field]:
     return []
 
 
-def _is_rounded_from(stated: Floats, exact: Floats) -> bool:
+def _is_rounded_from(stated: Floats, exact: Floats, slack: float = 1) -> bool:
     is_whole = not (stated % 1).any() and len(set(stated)) >= PROOF and np.ptp(stated) >= WHOLE_SPREAD
-    return bool((abs(exact - stated) < (WHOLE_ROUNDING if is_whole else ROUNDING)).all())
+    return bool((abs(exact - stated) < slack * (WHOLE_ROUNDING if is_whole else ROUNDING)).all())
 
 
 def is_weighted_sum(field: Field, others: list[Field]) -> bool:
@@ -80,23 +82,25 @@ def is_weighted_sum(field: Field, others: list[Field]) -> bool:
 
 
 def is_weighted_mean(field: Field, others: list[Field]) -> bool:
-    """Exactly, by weights that add up to one, which takes fewer rows to tell than any weighted sum."""
+    """By weights that add up to one, which takes fewer rows to tell than any weighted sum."""
     rows = _complete_rows(field, others)
     stated, parts = rows[:, 0], rows[:, 1:]
-    if len(np.unique(parts, axis=0)) <= len(others) or np.linalg.matrix_rank(parts) < len(others):
+    if len(others) <= 1 or len(np.unique(parts, axis=0)) <= len(others) or np.linalg.matrix_rank(parts) < len(others):
         return False
     weights = np.linalg.lstsq(parts, stated)[0]
-    are_shares = abs(weights.sum() - 1) < LEAST_WEIGHT and (weights > LEAST_WEIGHT).all()
-    return bool(are_shares and (abs(parts @ weights - stated) < ROUNDING).all())
+    are_shares = (
+        abs(weights.sum() - 1) < LEAST_WEIGHT and weights.min() > -LEAST_WEIGHT and weights.max() < 1 - LEAST_WEIGHT
+    )
+    return bool(are_shares and _is_rounded_from(stated, parts @ weights, FITTED_SLACK))
 
 
 def is_multiple(field: Field, other: Field) -> bool:
     """Not so a copy: two tests may well give the same few marks."""
-    stated, source = _complete_rows(field, [other]).T
-    if len(set(stated)) < PROOF or not source.any():
+    rows = _complete_rows(field, [other])
+    stated, source = rows[rows[:, 1] != 0].T
+    if len(set(stated)) < PROOF or (ratio := np.median(stated / source)) in (0, 1):
         return False
-    ratio = np.median(stated[source != 0] / source[source != 0])
-    return bool((abs(stated - ratio * source) <= np.ptp(stated) * MULTIPLE_FIT).mean() >= NEARLY_ALL and ratio != 1)
+    return bool((abs(stated - ratio * source) <= np.ptp(stated) * MULTIPLE_FIT).mean() >= NEARLY_ALL)
 
 
 def follows_order(field: Field, others: list[Field]) -> bool:

@@ -8,11 +8,11 @@ from tasks.intake.sheets.columns.fields import PROOF, Field
 from tasks.intake.sheets.columns.headerless import no_header
 from tasks.intake.sheets.columns.identity import Identity
 from tasks.intake.sheets.columns.roles import Roles
-from tasks.intake.sheets.columns.set_aside import after_the_total, before_the_name, hidden
-from tasks.intake.sheets.columns.subjects import check_headers, remaining_numbers, subjects_flag
+from tasks.intake.sheets.columns.set_aside import after_the_total, another_exam, before_the_name, hidden
+from tasks.intake.sheets.columns.subjects import check_headers, subjects_flag, unknown_among
 from tasks.intake.sheets.refusal import listed, shown
 from tasks.intake.sheets.rules import Rule, rule
-from tasks.intake.sheets.vocabulary import folded, is_one_best
+from tasks.intake.sheets.vocabulary import folded, is_listed
 from tasks.messages import Message, WayOut
 
 
@@ -61,7 +61,7 @@ def first_row_is_student(outcome: Outcome) -> Iterator[Message]:
 @rule("a column under an unknown header is scored, and there was a choice", "Name,Pituus,Kemia / Al,77,50 / Bo,64,61")
 def unknown_headers(outcome: Outcome) -> Iterator[Message]:
     """There was a choice wherever another column of numbers could have been a mark. Column 3 is no name."""
-    unknown = outcome.decided_by(remaining_numbers.name) or [f for f in outcome.marks if f.title == f.position]
+    unknown = unknown_among(outcome.marks, outcome.sheet) or [f for f in outcome.marks if f.title == f.position]
     decided = outcome.sheet.decided.items()
     rivals = [field for field, (role, *_) in decided if role in ("subject", "derived", "other") and field.number_share]
     if unknown and len(rivals) > 1:
@@ -94,6 +94,16 @@ def subject_of_yes_or_no(outcome: Outcome) -> Iterator[Message]:
         )
 
 
+@rule("an earlier mark or a target is left out", "Name,Previous,Math / Al,20,50 / Bo,35,61")
+def left_out_as_earlier(outcome: Outcome) -> Iterator[Message]:
+    if outcome.is_guess and (columns := outcome.decided_by(another_exam.name)):
+        yield Message(
+            "not scored, since they seem to be earlier marks or targets: {columns}",
+            outcome.way_to_add(columns),
+            columns=_titles(columns),
+        )
+
+
 @rule("a hidden column of numbers is left out", "Name,Math,Art (hidden) / Al,50,20 / Bo,61,35")
 def hidden_marks(outcome: Outcome) -> Iterator[Message]:
     if outcome.is_guess and (columns := [field for field in outcome.decided_by(hidden.name) if field.number_share]):
@@ -105,7 +115,9 @@ def hidden_marks(outcome: Outcome) -> Iterator[Message]:
     "Name;Note / Al;1,3 / Bo;2,7",
 )
 def one_is_best(outcome: Outcome, *, worst: int = 6) -> Iterator[Message]:
-    named = (field for field in outcome.marks if is_one_best(field.title) and not (field.numbers < 1).any())
+    named = (
+        field for field in outcome.marks if is_listed(field.title, "one_is_best") and not (field.numbers < 1).any()
+    )
     if columns := [field for field in named if field.kind == "derived" or 0 < field.highest <= worst]:
         yield Message(
             "1 seems to be best in {columns}. A high mark is scored as good, so check that the ranks are not reversed",
@@ -162,6 +174,7 @@ WARNINGS: tuple[Caution, ...] = (
     first_row_is_student,
     unknown_headers,
     left_out_by_place,
+    left_out_as_earlier,
     subject_of_yes_or_no,
     hidden_marks,
     one_is_best,

@@ -92,7 +92,7 @@ def equals_a_sum(column: Field, sheet: Roles) -> list[Field]:
     return arithmetic.parts_of_sum(column, sheet.others(column)) if _varies_enough(column) else []
 
 
-@rule("can be worked out from the other columns", "Name,Quiz,Lab,Final / " + _FIVE.format(35, 48, 81, 42.5, 73.5))
+@rule("can be worked out from the other columns", "Name,Quiz,Lab,Final / " + _THREE.format(35, 48, 81))
 def follows_from_others(column: Field, sheet: Roles) -> bool:
     """Final, after the other marks, is an exam in one sheet and the course's result in the next."""
     others = sheet.others(column)

@@ -84,8 +84,7 @@ def has_full_marks(column: Field, context: Context) -> bool:
     return looks_numeric(context.full_marks.cell(column.index)) or bool(context.max_points(column))
 
 
-@rule("is a remark in English but a mark in French or German, and is full of numbers", "Nom,Note / Al,12 / Bo,15")
-def note_of_numbers(column: Field, context: Context) -> bool:
+def _is_full_note(column: Field) -> bool:
     is_full = column.kind == "other" and column.fill > MOST and column.number_share > MOST
     return is_full and kind_of(column.title, ("fr", "de")) == "assessment"
 
@@ -95,7 +94,14 @@ def note_of_numbers(column: Field, context: Context) -> bool:
     "Nom,Note 1,Note 2 / Al,12,9 / Bo,15,11",
 )
 def numbered_note(column: Field, context: Context) -> bool:
-    return note_of_numbers(column, context) and not column.title.isalpha()
+    return _is_full_note(column) and not column.title.isalpha()
+
+
+@rule("is a remark in English but a mark in French or German, and is full of numbers", "Nom,Note / Al,12 / Bo,15")
+def note_of_numbers(column: Field, context: Context) -> bool:
+    """Beside other marks, it is the grade that they led to."""
+    known = (field for field in context.fields if field.kind in OPEN and field.kind != "unknown")
+    return _is_full_note(column) and not any(field.number_share for field in known)
 
 
 @rule("is headed by the number of a question", "Name,1,2a,2b / Al,5,1,0 / Bo,3,0,2")

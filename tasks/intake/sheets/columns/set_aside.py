@@ -5,6 +5,7 @@ from tasks.intake.sheets.columns.fields import AMBIGUOUS, MOST, OPEN, PROOF, USU
 from tasks.intake.sheets.columns.identity import ID_KINDS
 from tasks.intake.sheets.columns.roles import Roles, Table
 from tasks.intake.sheets.rules import rule
+from tasks.intake.sheets.vocabulary import is_listed
 from tasks.readings.sheet import Role
 
 
@@ -93,12 +94,20 @@ def hidden(column: Field, sheet: Roles) -> bool:
     return column.is_hidden
 
 
+@rule("has a header for an earlier mark or a target, beside this exam's", "Name,Previous,Math / Al,20,50 / Bo,35,61")
+def another_exam(column: Field, sheet: Roles) -> bool:
+    def is_other(field: Field) -> bool:
+        return field.kind == "doubtful" and is_listed(field.title, "another_exam")
+
+    return is_other(column) and not all(map(is_other, sheet.others(column)))
+
+
 NO_MARKS: tuple[tuple[Role, Table], ...] = (
     ("derived", (total_header, derived_header)),
     ("id", (spare_id,)),
     ("name", (spare_name,)),
     ("other", (other_header, empty, text, hidden, margin)),
-    ("other", (unnamed_index, long_numbers, yes_or_no)),
+    ("other", (unnamed_index, long_numbers, yes_or_no, another_exam)),
     ("other", (before_the_name,)),
 )
 """Each table goes by the columns that those above it have left."""
@@ -139,13 +148,24 @@ def weighted_result(column: Field, sheet: Roles) -> bool:
     )
 
 
+@rule(
+    "is no school subject, and is a weighted average of the columns before it",
+    "Name,Quiz,Lab,Final / " + _FIVE.format(29, 42.8, 84.6, 41.9, 66.9),
+)
+def weighted_mean(column: Field, sheet: Roles) -> bool:
+    """Only a result has no negative weight, so this holds under any other header."""
+    earlier = [other for other in sheet.others(column) if other.index < column.index]
+    has_rows_to_spare = len(set(column.values)) >= max(PROOF, len(earlier) + arithmetic.HINT)
+    return column.kind not in ("subject", "item") and has_rows_to_spare and arithmetic.is_weighted_mean(column, earlier)
+
+
 @rule("ranks the students by the other columns", "Name,Math,Art,Sija / " + _FIVE.format(5, 3, 1, 4, 2))
 def rank_of_others(column: Field, sheet: Roles) -> bool:
     is_ranking = _can_be_proved(column) and arithmetic.is_ranking(column)
     return is_ranking and arithmetic.follows_order(column, sheet.others(column))
 
 
-WORKED_OUT: Table = (sum_of_others, mean_of_others, weighted_result, rank_of_others)
+WORKED_OUT: Table = (sum_of_others, mean_of_others, weighted_result, weighted_mean, rank_of_others)
 
 
 @rule(

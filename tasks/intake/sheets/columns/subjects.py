@@ -13,7 +13,7 @@ from tasks.intake.sheets.columns.roles import Roles, Table
 from tasks.intake.sheets.columns.set_aside import WORKED_OUT, after_the_total
 from tasks.intake.sheets.refusal import SCREENFUL, Refusal, listed, shown
 from tasks.intake.sheets.rules import rule
-from tasks.intake.sheets.vocabulary import labels_row
+from tasks.intake.sheets.vocabulary import ends_unknown, is_listed, kind_of, labels_row
 from tasks.messages import Message, WayOut
 
 
@@ -21,6 +21,12 @@ class Choice(NamedTuple):
     subjects: list[Field]
     derived: list[Field]
     """Columns that only their values showed to be worked out from others."""
+
+
+@rule("has a header that starts like a mark's, and ends in an unknown word", "Name,Reading Speed / Al,50 / Bo,61")
+def half_known(column: Field, sheet: Roles) -> bool:
+    is_by_words = column.kind in ("subject", "assessment") and column.kind == kind_of(column.title)
+    return is_by_words and ends_unknown(column.title) and not column.full_marks and not sheet.is_summed_up(column)
 
 
 @rule("has a header for a school subject", "Name,Math / Al,50 / Bo,61")
@@ -48,7 +54,11 @@ def remaining_numbers(column: Field, sheet: Roles) -> bool:
     return True
 
 
-SUBJECT_RULES: Table = (school_subject, piece_of_work, general_mark, part_of_total, remaining_numbers)
+SUBJECT_RULES: Table = (half_known, school_subject, piece_of_work, general_mark, part_of_total, remaining_numbers)
+
+
+def unknown_among(subjects: list[Field], sheet: Roles) -> list[Field]:
+    return [f for f in subjects if sheet.decided[f].verdict.rule in (half_known.name, remaining_numbers.name)]
 
 
 def _numeric(sheet: Roles) -> list[Field]:
@@ -59,7 +69,8 @@ def _numeric(sheet: Roles) -> list[Field]:
 @rule("is the only total or average, in a sheet with no other marks", "Name,Total / Al,70 / Bo,96")
 def lone_total(column: Field, sheet: Roles) -> bool:
     numeric = _numeric(sheet)
-    is_average = numeric == [column] and column.kind == "derived" and labels_row(column.title, "summary")
+    is_overall = labels_row(column.title, "summary") or is_listed(column.title, "overall_mark")
+    is_average = is_overall and [field for field in numeric if field.kind in ("total", "derived")] == [column]
     return is_average or [field for field in numeric if field.kind == "total"] == [column]
 
 
@@ -122,7 +133,7 @@ def _doubts_about(column: Field, sheet: Roles, is_compared: bool) -> Table:
 
 def _question(sheet: Roles, doubted: list[Field], subjects: list[Field]) -> Refusal:
     """The likelier way out comes last: where most of the marks are known, it scores nothing that is merely numeric."""
-    unknown = [field for field in subjects if sheet.decided[field].verdict.rule == remaining_numbers.name]
+    unknown = unknown_among(subjects, sheet)
     known = [field for field in subjects if field not in unknown]
     reasons = [sheet.decided[field].verdict.about(field.label).reason for field in doubted[:SCREENFUL]]
     if untold := len(doubted) - len(reasons):

@@ -40,6 +40,7 @@ LISTS = {"group": ("year", "class", "group")}
 LONGEST_HEADER = 200
 
 ACCENTED = re.compile("[\u00c0-\u024f]")
+CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 BRACKETS = re.compile(r"[(\[【〔<]([^)\]】〕>]*)[)\]】〕>]")
 FULL_MARKS = re.compile(r"/ ?[\d.,]+\D{0,3}$| ?\d+[点分](満点)?$| out of \d+$| *\|\d+$")
 WIDE_LETTER = r"[\u3040-\u30ff\u3400-\u9fff]"
@@ -113,7 +114,7 @@ def kind_of(header: str, languages: tuple[str, ...] = LANGUAGES) -> Kind:
     if any(_kind(aside, languages) in ("derived", "total") for aside in asides):
         return "derived"
     bare = _bare(text) or " ".join(asides)
-    kind = _kind(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare), languages)
+    kind = _kind(CAMEL_HUMP.sub(" ", bare), languages)
     kind = _kind(bare, languages) if kind == "unknown" else kind
     if kind != "total" and asides and words_of("raw_mark").fullmatch(_plain(asides[-1])):
         return "item"
@@ -133,12 +134,20 @@ def words_of(name: str) -> re.Pattern[str]:
 
 def group_level(header: str) -> str:
     """`year` or `class`, or nothing for another kind of group."""
-    words = _plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _bare(header)))
+    words = _plain(CAMEL_HUMP.sub(" ", _bare(header)))
     return next((level for level in ("year", "class") if _is_listed(words, "columns", level)), "")
 
 
-def is_one_best(header: str) -> bool:
-    return _is_listed(_plain(_bare(header)), "headers", "one_is_best")
+def is_listed(header: str, name: str) -> bool:
+    """In one of the lists under [headers] that are for a whole header."""
+    return _is_listed(_plain(CAMEL_HUMP.sub(" ", _bare(header))), "headers", name)
+
+
+def ends_unknown(header: str) -> bool:
+    """Whether a header in Latin letters ends in a word that says nothing to us, as Reading Speed does."""
+    *earlier, last = _plain(CAMEL_HUMP.sub(" ", _bare(header))).split(" ")
+    is_word = bool(earlier) and ":" not in header and re.fullmatch("[a-z]{4,}", last)
+    return bool(is_word) and kind_of(last) == "unknown" and not is_listed(header, "known_ending")
 
 
 def stated_full_marks(header: str, form: Literal["in_words", "bare"]) -> str:
