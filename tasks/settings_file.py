@@ -21,6 +21,8 @@ MAX_BYTES = 1 << 20
 
 def settings_file(source: Location) -> Location | None:
     """None where the source has none."""
+    if not source.has_neighbours:
+        return None
     file = source.parent / (source.name + SUFFIX)
     try:
         return file if source.name and file.exists() else None

@@ -15,7 +15,7 @@ from tasks.__main__ import main  # noqa: E402
 # A shell's background job ignores Ctrl-C, and the commands that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-os.environ["LANGUAGE"] = "en"
+os.environ |= {"LANGUAGE": "en", "AWS_EC2_METADATA_DISABLED": "true"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

@@ -70,7 +70,11 @@ class Product:
 
     def __init__(self, home):
         self.home, self.out, self.port = home, home / "out", free_port()
-        self.env = {"PATH": os.pathsep.join([str(BIN), os.defpath]), "HOME": str(home)}
+        self.env = {
+            "PATH": os.pathsep.join([str(BIN), os.defpath]),
+            "HOME": str(home),
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
         self.configure()
 
     def configure(self, text=""):

@@ -12,6 +12,7 @@ from tasks.options import Options, RunOptions
 from tasks.options.declare import flags_of
 from tasks.settings_file import read_settings, settings_file
 from tasks.storage import Location, locate
+from tasks.storage.web import downloads
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,8 +29,13 @@ def is_file(given: object) -> bool:
     return callable(getattr(type(given), "read", None)) or callable(getattr(given, "read", None))
 
 
+def located(path: str | os.PathLike[str]) -> Location:
+    downloads.known.clear()  # Each call looks at the web anew.
+    return locate(path)
+
+
 def existing(path: str | os.PathLike[str]) -> Location:
-    if not (location := locate(path)).exists():
+    if not (location := located(path)).exists():
         raise SourceMissing("{source} does not exist.", source=location)
     return location
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tasks.api.inputs import (
     is_path,
+    located,
     refuse_unknown,
     saved_sheet,
     with_settings,
@@ -50,7 +51,7 @@ def _scored(given: Any, flags: dict[str, Any]) -> tuple[Results, pd.DataFrame]:
     with tempfile.TemporaryDirectory() as scratch:
         students, records, copies = (locate(scratch) / name for name in ("students", "records", "copies"))
         if is_path(sheet):
-            flags = with_settings(source := locate(sheet), flags, [*SCORE_OPTIONS, SeriesOptions])
+            flags = with_settings(source := located(sheet), flags, [*SCORE_OPTIONS, SeriesOptions])
         else:
             source, as_saved = saved_sheet(sheet, copies)
             flags = as_saved | flags

@@ -70,7 +70,7 @@ def refuse_folder_of_another(step: Branch) -> None:
     # The folder may have moved with its source, or without it.
     for name in {name for receipt in others for name in (receipt.source, receipt.source_url)}:
         other = folder.source_named(name)
-        if other.exists() and not other.is_same_file(source):
+        if (not other.has_neighbours or other.exists()) and not other.is_same_file(source):
             raise BadInput(
                 "{folder} holds the results of {other}, not of {source}.",
                 another_folder(),

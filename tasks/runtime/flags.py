@@ -9,6 +9,7 @@ from tasks.errors import BadInput
 from tasks.messages import typed
 from tasks.options import declare
 from tasks.runtime import usage
+from tasks.storage.web import without_secret
 
 
 class FlagParameter(luigi.Parameter[Any]):
@@ -35,7 +36,8 @@ class TextParameter(FlagParameter):
         super().__init__(description, default, shown)
 
     def normalize(self, x: Any) -> Any:
-        return self.default if x is None else typed(x)
+        text = self.default if x is None else typed(x)
+        return without_secret(str(text)) if self.name == "source" else text
 
 
 class SwitchParameter(FlagParameter):

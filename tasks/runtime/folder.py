@@ -81,7 +81,7 @@ class Folder:
                     raise FolderBusy(
                         "another run is using {folder}. Wait for it to end.",
                         another_folder(),
-                        details=map(Message.of, getattr(busy, "__notes__", [])),
+                        details=busy.message.details,
                         folder=self,
                     ) from None
                 self._sweep()

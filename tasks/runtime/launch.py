@@ -27,8 +27,10 @@ from tasks.runtime.folder import storage_errors
 from tasks.runtime.luigi_internals import stock_run
 from tasks.runtime.narrator import Narrator
 from tasks.runtime.node import Node
+from tasks.runtime.progress import ProgressMeter
 from tasks.runtime.step import Step
 from tasks.runtime.worker import Factory
+from tasks.storage.web import downloads
 
 EXIT_CODES = {
     "already_running": 10,
@@ -52,6 +54,7 @@ class Terminated(KeyboardInterrupt):
 def install() -> None:
     luigi_internals.replace_run(_run)
     luigi_internals.replace_parser(build_parser)
+    downloads.meter = lambda name, size: ProgressMeter(name, lambda: size, lambda share, pace: None)
     logging.getLogger("luigi-interface").addFilter(_is_news)
 
 

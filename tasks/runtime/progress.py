@@ -39,10 +39,16 @@ class ProgressMeter:
             self._draw(share, console.rendered(pace))
 
     def _draw(self, share: float, pace: str) -> None:
+        from rich.markup import escape
         from rich.progress import BarColumn, Progress, TaskProgressColumn
 
         if self._bar is None:
-            columns = (self._label, BarColumn(), TaskProgressColumn(), "{task.description}")
+            columns = (
+                escape(self._label).translate({123: "{{", 125: "}}"}),
+                BarColumn(),
+                TaskProgressColumn(),
+                "{task.description}",
+            )
             self._bar = Progress(*columns, transient=True, auto_refresh=False, redirect_stderr=False)
             self._bar.add_task(pace, total=1)
             self._bar.start()

@@ -48,6 +48,7 @@ def opened(part_of: str = "") -> Iterator[Session]:
         run = Session(cleanup, part_of or time.strftime("%Y%m%dT%H%M%S_") + secrets.token_hex(3))
         cleanup.callback(_current.reset, _current.set(run))
         if not part_of:
+            stamps.forget()
             cleanup.callback(stamps.forget)
             cleanup.callback(os.environ.__setitem__, RUN_VARIABLE, os.environ.get(RUN_VARIABLE, ""))
             os.environ[RUN_VARIABLE] = run.id
@@ -69,4 +70,6 @@ def remembered(key: object, make: Callable[[], Value]) -> Value:
 
 
 def while_scheduling(make: Callable[[], Value]) -> Value:
-    return remembered(make, make) if (run := current()) and run.scheduling else make()
+    if (run := current()) is None:
+        stamps.forget()
+    return remembered(make, make) if run and run.scheduling else make()

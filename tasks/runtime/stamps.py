@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import xxhash
 
 from tasks.storage import Location
+from tasks.storage.web import downloads
 
 CHUNK = 1 << 20
 
@@ -66,5 +67,7 @@ def any_were_read() -> bool:
 
 
 def forget() -> None:
+    """Between runs, and before a look at the graph outside any."""
     _digests.clear()
     _read.clear()
+    downloads.known.clear()

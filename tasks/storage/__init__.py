@@ -1,4 +1,4 @@
-"""One file interface over local disks, HDFS and WebHDFS. The URL picks the back end."""
+"""One file interface over local disks, HDFS, S3 and the web. The URL picks the back end."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import re
 from tasks.errors import BadInput
 from tasks.storage.local import LocalLocation
 from tasks.storage.location import Location, Stat
+from tasks.storage.web import WEB, WebLocation
 
 __all__ = ["Location", "Stat", "locate"]
 
@@ -17,6 +18,14 @@ def locate(address: str | os.PathLike[str]) -> Location:
         from tasks.storage.hdfs import HdfsLocation
 
         return HdfsLocation.parse(text)
+    if re.match(r"s3:/", text, re.IGNORECASE):
+        from tasks.storage.s3 import S3Location
+
+        return S3Location.parse(text)
+    if WEB.match(text):
+        return WebLocation(text)
     if scheme := re.match(r"([A-Za-z][\w+.-]+)://", text):
-        raise BadInput(f"{scheme[0]} is not supported. Use a path, hdfs:// or webhdfs://.")
+        raise BadInput(
+            "{scheme} is not supported. Use a path, hdfs://, webhdfs://, s3:// or https://.", scheme=scheme[0]
+        )
     return LocalLocation(text)

@@ -50,7 +50,9 @@ class LocalLocation(Location):
         except (FileNotFoundError, NotADirectoryError):
             return None
         if stat.S_ISFIFO(found.st_mode) or stat.S_ISCHR(found.st_mode):
-            raise BadInput(f"{self} is a pipe or a device, which cannot be read twice. Save it as a file first.")
+            raise BadInput(
+                "{file} is a pipe or a device, which cannot be read twice. Save it as a file first.", file=self
+            )
         tick = KERNEL_TICK_SECONDS if found.st_ctime_ns % 10**9 else FAT_TICK_SECONDS
         return Stat(
             size=found.st_size,
@@ -94,7 +96,7 @@ class LocalLocation(Location):
         try:
             held = filelock.FileLock(self.path).acquire(blocking=False)
         except filelock.Timeout:
-            raise FolderBusy(f"another run holds {self}") from None
+            raise FolderBusy("another run holds {lock}", lock=self) from None
         with held:
             yield
 

@@ -24,6 +24,9 @@ class Location(ABC):
     Trouble with the storage itself raises StorageError, or OSError on a local disk.
     """
 
+    has_neighbours = True
+    """Whether it lies in a folder whose other files can be named."""
+
     @property
     @abstractmethod
     def url(self) -> str:

@@ -4,6 +4,7 @@ from functools import cache
 import pytest
 from cluster.inputs import BIG, digests
 from cluster.mini_hdfs import HdfsFolder, MiniHdfs
+from cluster.seaweed import s3  # noqa: F401
 from product import Product, visible_files
 
 

@@ -49,7 +49,7 @@ def test_a_setting_that_would_be_ignored_is_refused(product, sheet, settings, fl
         ("Sigma", {"threads": "-1"}, "whole number"),
         ("Sigma", {"spark_master": "local"}, "--engine spark"),
         ("Sigma", {"output_dir": "sheet.csv"}, "is a file"),
-        ("Sigma", {"output_dir": "s3://bucket"}, "not supported"),
+        ("Sigma", {"output_dir": "gs://bucket"}, "not supported"),
         ("CommentStats", {"timezone": "Tokyo"}, "Asia/Tokyo"),
         ("CommentStats", {"since": "last week"}, "2020-01-31"),
         ("CommentStats", {"since": "2021", "until": "2020"}, "not before"),

@@ -3,10 +3,11 @@ from pathlib import Path
 
 import pytest
 from cluster.mini_hdfs import MiniHdfs
+from cluster.seaweed import s3  # noqa: F401
 
 from tasks.storage import locate
 
-ON_A_CLUSTER = [pytest.param(scheme, marks=pytest.mark.cluster) for scheme in ("hdfs", "webhdfs")]
+ON_A_CLUSTER = [pytest.param(scheme, marks=pytest.mark.cluster) for scheme in ("hdfs", "webhdfs", "s3")]
 
 
 class LocalWitness:
@@ -39,7 +40,7 @@ def back_end(request):
 @pytest.fixture
 def witness(back_end, request):
     """Reads and writes the same files by other means than the code under test."""
-    return LocalWitness() if back_end == "local" else request.getfixturevalue("hdfs")
+    return LocalWitness() if back_end == "local" else request.getfixturevalue("s3" if back_end == "s3" else "hdfs")
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""What a Location promises, checked alike on a local disk, HDFS and WebHDFS."""
+"""What a Location promises, checked alike on a local disk, HDFS, WebHDFS and S3."""
 
 import io
 import multiprocessing

@@ -1,10 +1,12 @@
 """The few operations that both protocols provide, and how they fail."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
+
+from tasks.storage.streams import OpenFile, Upload
 
 PATIENCE_SECONDS = 20.0
 """For one operation, which leaves a run time to report the failure within 30 s."""
@@ -33,21 +35,6 @@ class Entry:
     is_folder: bool
     modified_ms: int
     """By the NameNode's clock."""
-
-
-@dataclass(frozen=True)
-class OpenFile:
-    size: int
-    read: Callable[[int, int], bytes]
-    """Takes a start and a length, both within the file."""
-
-
-class Upload(Protocol):
-    def write(self, data: bytes) -> None: ...
-
-    def finish(self) -> None: ...
-
-    def abandon(self) -> None: ...
 
 
 class Client(Protocol):

@@ -16,6 +16,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from tasks.errors import FolderBusy
+from tasks.messages import Message
 from tasks.storage.hdfs.client import Client, Refused, Unreachable
 
 EXPIRY_SECONDS = 45
@@ -48,9 +49,8 @@ class Lease:
                 return claim
             self._withdraw(claim)
             time.sleep(random.uniform(0, 0.4))
-        busy = FolderBusy(f"another run holds {self._url}")
-        busy.add_note(f"If that run was killed, its lock expires within {EXPIRY_SECONDS} s.")
-        raise busy
+        note = Message("If that run was killed, its lock expires within {seconds} s.", seconds=EXPIRY_SECONDS)
+        raise FolderBusy("another run holds {lock}", details=[note], lock=self._url)
 
     @contextmanager
     def kept(self, claim: Claim) -> Iterator[None]:
@@ -89,7 +89,7 @@ class Lease:
         try:
             self._client.set_modified(claim.path, claim.now_ms())
         except FileNotFoundError:
-            raise FolderBusy(f"this run stalled, and another has taken {self._url}") from None
+            raise FolderBusy("this run stalled, and another has taken {lock}", lock=self._url) from None
 
     def _renew_until(self, claim: Claim, done: threading.Event) -> None:
         while not done.wait(RENEWAL_SECONDS):

@@ -13,8 +13,8 @@ from tasks.errors import BadInput, StorageError
 from tasks.storage.hdfs.client import Client, Entry, Refused, Unreachable
 from tasks.storage.hdfs.lease import Lease
 from tasks.storage.hdfs.settings import Settings
-from tasks.storage.hdfs.streams import BUFFER_BYTES, RangeReader, UploadWriter
 from tasks.storage.location import Location, Stat
+from tasks.storage.streams import BUFFER_BYTES, RangeReader, written_through
 
 URL = re.compile(r"(?P<scheme>\w+)://(?P<host>(?:[\w.-]+|\[[\w:]+\])(?::(?P<port>\d+))?)?(?P<path>/.*)?", re.DOTALL)
 CREDENTIALS = re.compile(r"^\w+://[^/]*@|\?[\w.-]+=")
@@ -34,12 +34,13 @@ class HdfsLocation(Location):
         scheme = text.partition(":")[0].lower()
         if CREDENTIALS.search(text):
             raise BadInput(
-                f"A {scheme}:// URL cannot hold a user, password, token or other parameter, which would end up in "
-                "logs. Name the user in HADOOP_USER_NAME."
+                "A {scheme}:// URL cannot hold a user, password, token or other parameter, which would end up in "
+                "logs. Name the user in HADOOP_USER_NAME.",
+                scheme=scheme,
             )
         url = URL.fullmatch(text)
         if not url or int(url["port"] or 0) > 65535 or (scheme == "webhdfs" and not url["host"]):
-            raise BadInput(f"That is not a whole {scheme}:// URL. Write {scheme}://HOST:PORT/PATH.")
+            raise BadInput("That is not a whole {scheme}:// URL. Write {scheme}://HOST:PORT/PATH.", scheme=scheme)
         return cls(scheme, url["host"] or "", url["path"] or "/")
 
     @property
@@ -85,16 +86,8 @@ class HdfsLocation(Location):
         writing = partial(self._explained, "write", missing_is_a_fault=True)
         with writing():
             upload = self._client.create(self.path)
-        raw = UploadWriter(upload, writing)
-        try:
-            file = io.BufferedWriter(raw, BUFFER_BYTES)
+        with written_through(upload, writing) as file:
             yield file
-            file.close()
-            with writing():
-                upload.finish()
-        finally:
-            raw.close()  # After a failure, this keeps the buffer from being flushed when it is collected.
-            upload.abandon()
 
     def move_onto(self, destination: Self) -> None:
         with destination._explained("replace"):

@@ -11,8 +11,9 @@ from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from tasks.errors import BadInput
-from tasks.storage.hdfs.client import Entry, OpenFile, Patience, Refused, Unreachable
+from tasks.storage.hdfs.client import Entry, Patience, Refused, Unreachable
 from tasks.storage.hdfs.settings import Settings
+from tasks.storage.streams import OpenFile
 
 try:
     import hdfs_native

@@ -12,8 +12,9 @@ from itertools import cycle
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
-from tasks.storage.hdfs.client import FAILOVER_SECONDS, Entry, OpenFile, Patience, Refused, Unreachable
+from tasks.storage.hdfs.client import FAILOVER_SECONDS, Entry, Patience, Refused, Unreachable
 from tasks.storage.hdfs.settings import Settings
+from tasks.storage.streams import OpenFile
 
 DEFAULT_PORT = 9870
 RETRY_PAUSE_SECONDS = 0.3

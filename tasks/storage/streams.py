@@ -1,17 +1,33 @@
 """Python file objects over a client's ranged reads and uploads."""
 
 import io
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any, BinaryIO, Protocol
 
-from tasks.storage.hdfs.client import OpenFile, Refused, Upload
+from tasks.errors import StorageError
 
 BUFFER_BYTES = 1 << 20
 PIECE_BYTES = 8 << 20
 """The most that one operation moves, so that a deadline per operation suits a file of any size."""
 
 Explainer = Callable[[], AbstractContextManager[None]]
+
+
+@dataclass(frozen=True)
+class OpenFile:
+    size: int
+    read: Callable[[int, int], bytes]
+    """Takes a start and a length, both within the file."""
+
+
+class Upload(Protocol):
+    def write(self, data: bytes) -> None: ...
+
+    def finish(self) -> None: ...
+
+    def abandon(self) -> None: ...
 
 
 class RangeReader(io.RawIOBase):
@@ -52,8 +68,28 @@ class RangeReader(io.RawIOBase):
         with self._explained():
             data = self._file.read(start, length)
             if len(data) != length:  # Passed on, it would look like the end of the file.
-                raise Refused("", f"{len(data):,} of {length:,} bytes came back from position {start:,}")
+                raise StorageError(
+                    "the server sent {got:,} of {length:,} bytes from position {start:,}.",
+                    got=len(data),
+                    length=length,
+                    start=start,
+                )
         return data
+
+
+@contextmanager
+def written_through(upload: Upload, explained: Explainer) -> Iterator[BinaryIO]:
+    """Finishes the upload if the block succeeds, and abandons it otherwise."""
+    raw = UploadWriter(upload, explained)
+    try:
+        file = io.BufferedWriter(raw, BUFFER_BYTES)
+        yield file
+        file.close()
+        with explained():
+            upload.finish()
+    finally:
+        raw.close()  # After a failure, this keeps the buffer from being flushed when it is collected.
+        upload.abandon()
 
 
 class UploadWriter(io.RawIOBase):
