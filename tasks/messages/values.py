@@ -24,7 +24,7 @@ class Place:
             self.file,
             self.sheet and Message("worksheet {name}", name=self.sheet),
             self.line and Message("line {number}", number=self.line),
-            self.column and Message("column {name}", name=self.column),
+            self.column and Message("column {name}", name=self.column.removeprefix("column ")),
             self.flag and spelled(self.flag),
         ]
         return str(_rendered(list(filter(None, names)), language))

@@ -278,9 +278,16 @@ def test_what_follows_the_total_is_left_out_with_a_way_to_score_it(sheets):
 
 def test_a_weighted_result_is_seen_in_a_few_rows(sheets):
     rows = "Al,50,20,{}\nBo,60,40,{}\nCy,70,90,{}\n"
-    sheets.refused("name,Quiz,Lab,Final\n" + rows.format(29, 46, 84), "Final: can be worked out")
+    assert sheets.read("name,Quiz,Lab,Final\n" + rows.format(29, 46, 84)).facts("counted-twice")
     assert sheets.read("name,Quiz,Lab,Result total\n" + rows.format(29, 46, 84)).reading.warnings == []
-    assert len(sheets.read("name,Quiz,Lab,Final\n" + rows.format(29, 46, 80)).subjects) == 3
+    assert sheets.read("name,Quiz,Lab,Final\n" + rows.format(29, 46, 80)).reading.warnings == []
+
+
+def test_a_test_that_happens_to_lie_between_the_others_stays_a_subject(sheets):
+    read = sheets.read(sheet("name=name|Test 1=a|Test 2=b|Test 3=whole mean"))
+    assert (len(read.subjects), read.reading.warnings) == (3, [])
+    fractions = "".join(f"s{n},0.{n}1,0.{n}{n},0.{n}4\n" for n in range(3, 10))
+    assert len(sheets.read("id,Robotics,Pottery,Weaving\n" + fractions.replace("0.74", "0.8")).subjects) == 3
 
 
 def test_a_subject_that_few_sat_is_no_multiple_of_another(sheets):

@@ -99,7 +99,12 @@ def test_moodle(sheets, header):
     ("header", "full_marks"),
     [
         *(("数学(50)", 50), ("数学（５０点満点）", 50), ("语文(满分150)", 150), ("Math /50", 50), ("Grade/50.00", 50)),
-        *(("Math (Max 50)", 50), ("Math out of 50", 50), ("2: Rivers (50.0 pts)", 50), ("Math [Total Pts: 50]", 50)),
+        *(
+            ("Math (Max 50)", 50),
+            ("Math out of 50", 50),
+            ("2: Rivers (50.0 pts)", 50),
+            ("Attendance [Total Pts: 50 Score] |71", 50),
+        ),
         *(("Quiz (2)", None), ("Quiz (7)", None), ("Math (2024)", None), ("Quiz 9/50", None), ("Exam (50%)", None)),
     ],
 )

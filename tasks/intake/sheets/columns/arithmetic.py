@@ -91,7 +91,8 @@ def is_weighted_mean(field: Field, others: list[Field]) -> bool:
     are_shares = (
         abs(weights.sum() - 1) < LEAST_WEIGHT and weights.min() > -LEAST_WEIGHT and weights.max() < 1 - LEAST_WEIGHT
     )
-    return bool(are_shares and _is_rounded_from(stated, parts @ weights, FITTED_SLACK))
+    is_spread = np.ptp(stated) * FIT_SHARE > ROUNDING
+    return bool(are_shares and is_spread and _is_rounded_from(stated, parts @ weights, FITTED_SLACK))
 
 
 def is_multiple(field: Field, other: Field) -> bool:

@@ -126,17 +126,22 @@ def one_is_best(outcome: Outcome, *, worst: int = 6) -> Iterator[Message]:
 
 
 @rule(
-    "a subject that a flag names is the sum or average of others, and so counts twice in the total",
+    "a subject that a flag names, or a last test such as Final, is the sum or average of others",
     "Name,Math,Art,Both / Al,50,20,70 / Bo,61,35,96 / Cy,72,90,162 / Di,44,41,85 / Ed,90,57,147",
     subjects="Math,Art,Both",
 )
 def counted_twice(outcome: Outcome) -> Iterator[Message]:
-    marks = [field for field in outcome.marks if not outcome.is_guess and not field.is_empty]
-    for field in reversed([field for field in marks[-arithmetic.MOST_COMPARED :] if len(set(field.values)) >= PROOF]):
+    marks = [field for field in outcome.marks if not field.is_empty]
+    for field in reversed(marks[-arithmetic.MOST_COMPARED :]):
         others = [other for other in marks if other is not field]
-        if parts := arithmetic.parts_of_sum(field, others) or arithmetic.parts_of_mean(field, others):
+        parts = (
+            others if field is marks[-1] and field.may_be_overall and arithmetic.is_weighted_mean(field, others) else []
+        )
+        if not outcome.is_guess and len(set(field.values)) >= PROOF:
+            parts = arithmetic.parts_of_sum(field, others) or arithmetic.parts_of_mean(field, others) or parts
+        if parts:
             yield Message(
-                "{column} comes from {parts}, so they count twice",
+                "{column} seems to come from {parts}, which then count twice",
                 WayOut("To leave it out", subjects_flag([mark for mark in outcome.marks if mark is not field])),
                 column=shown(field.label),
                 parts=_titles(parts),

@@ -92,15 +92,11 @@ def equals_a_sum(column: Field, sheet: Roles) -> list[Field]:
     return arithmetic.parts_of_sum(column, sheet.others(column)) if _varies_enough(column) else []
 
 
-@rule("can be worked out from the other columns", "Name,Quiz,Lab,Final / " + _THREE.format(35, 48, 81))
+@rule("can be worked out from the other columns", "Name,Quiz,Lab,Keskiarvo / " + _THREE.format(35, 48, 81))
 def follows_from_others(column: Field, sheet: Roles) -> bool:
-    """Final, after the other marks, is an exam in one sheet and the course's result in the next."""
     others = sheet.others(column)
     is_last = len(others) > 1 and column.index > others[-1].index
-    may_be_overall = is_last and column.kind == "assessment" and not any(map(str.isdigit, column.title))
-    if may_be_overall and arithmetic.is_weighted_mean(column, others):
-        return True
-    if column.is_named_for_marks and not (may_be_overall and _varies_enough(column)):
+    if column.is_named_for_marks and not (is_last and column.may_be_overall and _varies_enough(column)):
         return False
     return bool(arithmetic.parts_of_mean(column, others)) or arithmetic.is_weighted_sum(column, others)
 

@@ -100,6 +100,11 @@ class Field:
         return self.kind in NAMED_FOR_MARKS
 
     @property
+    def may_be_overall(self) -> bool:
+        """Final, after the other marks, is an exam in one sheet and the course's result in the next."""
+        return self.kind == "assessment" and not any(map(str.isdigit, self.title))
+
+    @property
     def holds_marks(self) -> bool:
         """Under a subject's name, any sign of a mark will do: its other cells are then errors to report."""
         if self.is_named_for_marks:

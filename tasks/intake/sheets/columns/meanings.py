@@ -77,11 +77,15 @@ def gradebook_item(column: Field, context: Context) -> bool:
     return is_numbered and looks_numeric(context.full_marks.cell(column.index))
 
 
-@rule("has its full marks below it or in the next column", "Name,Attendance,Quiz / Max points,5,10 / Al,5,2 / Bo,3,9")
+@rule(
+    "has its full marks in its header, below it or in the next column",
+    "Name,Attendance,Quiz / Max points,5,10 / Al,5,2 / Bo,3,9",
+)
 def has_full_marks(column: Field, context: Context) -> bool:
     if column.kind not in UNSURE or not column.title:
         return False
-    return looks_numeric(context.full_marks.cell(column.index)) or bool(context.max_points(column))
+    in_header = column.kind == "other" and stated_full_marks(column.title, "in_words")
+    return looks_numeric(context.full_marks.cell(column.index)) or bool(in_header or context.max_points(column))
 
 
 def _is_full_note(column: Field) -> bool:

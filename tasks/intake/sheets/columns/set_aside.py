@@ -153,10 +153,12 @@ def weighted_result(column: Field, sheet: Roles) -> bool:
     "Name,Quiz,Lab,Final / " + _FIVE.format(29, 42.8, 84.6, 41.9, 66.9),
 )
 def weighted_mean(column: Field, sheet: Roles) -> bool:
-    """Only a result has no negative weight, so this holds under any other header."""
+    """A test's own whole marks may lie between the others' by chance, so under a test's name it takes fractions."""
+    if column.is_named_for_marks and (column.is_whole or not column.may_be_overall):
+        return False
     earlier = [other for other in sheet.others(column) if other.index < column.index]
     has_rows_to_spare = len(set(column.values)) >= max(PROOF, len(earlier) + arithmetic.HINT)
-    return column.kind not in ("subject", "item") and has_rows_to_spare and arithmetic.is_weighted_mean(column, earlier)
+    return has_rows_to_spare and arithmetic.is_weighted_mean(column, earlier)
 
 
 @rule("ranks the students by the other columns", "Name,Math,Art,Sija / " + _FIVE.format(5, 3, 1, 4, 2))
