@@ -71,7 +71,7 @@ def header(names: list[str], format: str, bom: bool) -> bytes:
 
 def lines(table: pa.Table, format: str, end: str = "\n") -> pa.Array:
     """Each row as a line of text."""
-    cells = [_cells(column.combine_chunks(), format) for column in table.columns]
+    cells = [_neighbours_cells(columns, format) for columns in _in_step(table)]
     cells[-1] = pc.binary_join_element_wise(cells[-1], end, "", null_handling="replace")
     return pc.binary_join_element_wise(*cells, DELIMITERS[format], null_handling="replace")
 
@@ -90,9 +90,29 @@ def joined(pieces: pa.Array, order: npt.NDArray[np.int32]) -> pa.Buffer:
     return as_bytes(pa.Array.from_buffers(pa.string_view(), len(order), [None, picked, *content]).cast(pa.string()))
 
 
+def _in_step(table: pa.Table) -> list[list[pa.Array]]:
+    """The columns, with neighbouring dictionaries together where each row picks the same entry of both."""
+    found: list[list[pa.Array]] = []
+    earlier = None
+    for column in (chunked.combine_chunks() for chunked in table.columns):
+        picks = (len(column.dictionary), column.indices) if pa.types.is_dictionary(column.type) else None
+        if picks is None or picks != earlier:
+            found.append([])
+        found[-1].append(column)
+        earlier = picks
+    return found
+
+
+def _neighbours_cells(columns: list[pa.Array], format: str) -> pa.Array:
+    """Each entry of a dictionary is formatted once."""
+    if not pa.types.is_dictionary(columns[0].type):
+        return _cells(columns[0], format)
+    entries = [_cells(column.dictionary, format).fill_null("") for column in columns]
+    empty = DELIMITERS[format] * (len(columns) - 1)
+    return pc.binary_join_element_wise(*entries, DELIMITERS[format]).take(columns[0].indices).fill_null(empty)
+
+
 def _cells(column: pa.Array, format: str) -> pa.Array:
-    if pa.types.is_dictionary(column.type):
-        return _cells(column.dictionary, format).take(column.indices)
     if format == "hadoop" and pa.types.is_floating(column.type):
         return pa.array([_java_float(value) for value in column.to_numpy(zero_copy_only=False)], pa.string())
     text = column.cast(pa.string())

@@ -12,7 +12,7 @@ from tasks.stats.results import NOT_TAKEN, Scored
 from tasks.stats.schemas import BLANK, Integers
 from tasks.stats.totals import Totalled
 
-REPEATED = ("subject", "average", "sigma", "group", "cohort")
+REPEATED = ("subject_id", "subject", "average", "sigma", "group", "cohort")
 LAST_STEPS = 6
 
 

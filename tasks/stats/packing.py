@@ -76,7 +76,9 @@ def _appended(keys: Integers, column: Column, shrink: Coder | None, base: int, c
 
 
 def _plain(column: Column) -> Column:
-    is_numbers = isinstance(column, pa.ChunkedArray) and pa.types.is_primitive(column.type)
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    is_numbers = pa.types.is_primitive(column.type.value_type if pa.types.is_dictionary(column.type) else column.type)
     return np.asarray(column) if is_numbers else column
 
 
