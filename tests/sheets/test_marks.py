@@ -67,6 +67,7 @@ MARKS = "Al,80,45\nBo,60,68\nCy,70,40\n"
         ("Name,Math,Art\nFull marks,100,50\n" + MARKS, {}, 4),
         ("Full marks,100,50\nName,Math,Art\n" + MARKS, {}, 4),
         ("Name,Math,Art\n" + MARKS + "Out of,100,50 pts\n", {}, 3),
+        ("Name,Math,Art\n,100,70\n" + MARKS, {"full_marks": "Art=50"}, 4),
         ("Name,Math,Art\n,/100,(50)\n" + MARKS, {}, 4),
         ("Name,Math,Art\n" + MARKS, {"full_marks": "100,art=50"}, 3),
         ("Name,Math,Art\n" + MARKS, {"full_marks": {"Math": 100, "Art": 50}}, 3),

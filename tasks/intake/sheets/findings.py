@@ -4,14 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tasks.intake.sheets.refusal import SCREENFUL, Refusal
+from tasks.intake.sheets.refusal import LONGEST_SHOWN, SCREENFUL, Refusal
 from tasks.messages import Message, WayOut
 from tasks.options.sheet import SheetOptions
 from tasks.readings.sheet import RowAside
 
 WARNINGS_PER_KIND = 10
 ROWS_ASIDE_KEPT = 1000
-LONGEST_CELL_SHOWN = 60
 
 
 class Addition(NamedTuple):
@@ -112,5 +111,5 @@ def _more(count: int) -> list[Message]:
 
 def clipped(cell: str) -> str:
     """A cell in a message: short, and on one line."""
-    text = "".join(letter if letter.isprintable() else " " for letter in cell[: LONGEST_CELL_SHOWN + 1])
-    return text if len(text) <= LONGEST_CELL_SHOWN else text[: LONGEST_CELL_SHOWN - 3] + "..."
+    text = "".join(letter if letter.isprintable() else " " for letter in cell[: LONGEST_SHOWN + 1])
+    return text if len(text) <= LONGEST_SHOWN else text[:LONGEST_SHOWN] + "..."

@@ -6,8 +6,9 @@ These rules look at rows that the label rules have let pass. In each table, the 
 import numpy as np
 
 from tasks.intake.sheets.marks import BAD
-from tasks.intake.sheets.rows.evidence import LONGEST_FOOTER, EdgeRow, Fate, Tail
-from tasks.intake.sheets.rows.figures import WIDE_SIGMA, Figures
+from tasks.intake.sheets.rows.evidence import FULL_MARKS_STEP, LONGEST_FOOTER, EdgeRow, Fate
+from tasks.intake.sheets.rows.figures import TENTH, WIDE_SIGMA, Figures
+from tasks.intake.sheets.rows.students_above import Tail
 from tasks.intake.sheets.rules import Rule, rule
 from tasks.stats.schemas import BLANK, POINT
 
@@ -18,7 +19,20 @@ BANDS = "A,1,2 / B,2,2 / C,3,1 / D,1,1 / E,0,1 / F,0,0"
 
 @rule("holds the average, sum, count or sigma of the rows above", SHEET + "Keskiarvo,63,68.3")
 def sums_up(it: EdgeRow) -> bool:
+    return it.run_above.is_summed_up_by(it.student.points) and not _may_be_chance(it)
+
+
+@rule("matches the averages of the rows above, perhaps by chance", "Name,Quiz / Al,3.5 / Bo,2 / Cy,4.5 / Di,4 / Ed,3.5")
+def sums_up_by_chance(it: EdgeRow) -> bool:
     return it.run_above.is_summed_up_by(it.student.points)
+
+
+def _may_be_chance(it: EdgeRow) -> bool:
+    """On a short scale with fractions, many a student has the average, to the tenth of a point."""
+    points, above = it.student.points, it.run_above
+    is_usual = (above.least <= points) & (points <= above.greatest) & (points % TENTH == 0)
+    has_fractions = np.array([(field.numbers % 1 > 0).sum() > 1 for field in it.plan.marks])
+    return bool((is_usual & has_fractions & (above.sigmas <= WIDE_SIGMA))[points > BAD].all())
 
 
 @rule("comes after a summary, and may be one too", SHEET + "Average,63,68.3 / Retakes,2,1")
@@ -87,11 +101,11 @@ def rounded_averages(it: EdgeRow, *, least_students: int = 5) -> bool:
 
 
 @rule("comes first, and holds round numbers that nobody passes", f"Name,Math,Art / Enintään,80,100 / {STUDENTS}")
-def like_full_marks(it: EdgeRow, *, step: int = 5, least_subjects: int = 2, least_students: int = 5) -> bool:
+def like_full_marks(it: EdgeRow, *, least_subjects: int = 2, least_students: int = 5) -> bool:
     points, fields = it.student.points, it.plan.marks
     if len(fields) < least_subjects or it.above.count <= least_students or not it.has_a_label_alone:
         return False
-    if any(mark % (step * POINT) or mark < field.highest * POINT for mark, field in zip(points, fields, strict=True)):
+    if any(mark % FULL_MARKS_STEP or mark < field.highest * POINT for mark, field in zip(points, fields, strict=True)):
         return False
     return 2 * sum((field.numbers == field.highest).sum() == 1 for field in fields) >= len(fields)
 
@@ -113,6 +127,7 @@ LAST_ROW_RULES: dict[Rule[[EdgeRow], bool], Fate] = {
     after_a_summary: Fate.ASKED_ABOUT,
     stands_apart: Fate.ASKED_ABOUT,
     rare_fractions: Fate.ASKED_ABOUT,
+    sums_up_by_chance: Fate.WARNED_OF,
     odd_id: Fate.WARNED_OF,
     below_the_table: Fate.WARNED_OF,
     ties_the_extremes: Fate.WARNED_OF,

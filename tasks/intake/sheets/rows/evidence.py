@@ -5,22 +5,21 @@ from collections import Counter
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
-from tasks.intake.sheets.columns.fields import MOST, Field
+from tasks.intake.sheets.columns.fields import MOST, Field, Floats
 from tasks.intake.sheets.columns.plan import Plan
 from tasks.intake.sheets.grid import Row
 from tasks.intake.sheets.marks import BAD
 from tasks.intake.sheets.rows.figures import Figures
+from tasks.intake.sheets.rows.students_above import Student, StudentsAbove
 from tasks.intake.sheets.vocabulary import labels_row
 from tasks.options.sheet import SheetOptions
-from tasks.stats.schemas import BLANK, Integers
+from tasks.stats.schemas import BLANK, POINT, Integers
 
 LONGEST_FOOTER = 5
-ROWS_KEPT = 20
-"""Enough for a small table below the students."""
+FULL_MARKS_STEP = 5 * POINT
 USUAL_PATTERN = 0.25
 SUMMARY_WORDS = ("summary", "full_marks", "weights")
 """The vocabulary's lists of labels for a row that is about the students."""
@@ -38,76 +37,6 @@ class Fate(Enum):
     FOOTER = "set aside as a summary, or asked about if a student follows"
     ASKED_ABOUT = "asked about"
     REFUSED = "refused"
-
-
-class Student(NamedTuple):
-    line: int
-    label: str
-    is_identified: bool
-    """By both an id and a name, or by a numbered id, which no footer has."""
-    has_odd_id: bool
-    """One that is unlike the others, and no name."""
-    points: Integers
-    gaps_above: int
-    """The lines above it that hold no row of the table, such as blank ones."""
-
-
-class StudentsAbove:
-    """The students read so far. Those since the last summary are a run, and its last few are kept whole."""
-
-    def __init__(self, subjects: int) -> None:
-        self._nobody = Figures.of(np.empty((0, subjects), np.int64))
-        self.earlier_runs = self._last_run = self._start_of_run = self._nobody
-        self.first_of_run: Student | None = None
-        self.last_few: list[Student] = []
-
-    @property
-    def in_run(self) -> int:
-        return self._start_of_run.students + len(self.last_few)
-
-    @property
-    def count(self) -> int:
-        return self.earlier_runs.students + self.in_run
-
-    @property
-    def end_in_summary(self) -> bool:
-        return self.count > 0 and not self.in_run
-
-    def add(self, first: Student, points: Integers, last_few: list[Student]) -> None:
-        """`points` are those of all the new students, `first` and `last_few` among them."""
-        self.first_of_run = self.first_of_run or first
-        known = self.last_few + last_few
-        self.last_few = known[-ROWS_KEPT:]
-        self._start_of_run = self._run_with(known[:-ROWS_KEPT])
-        if len(points) > len(last_few):
-            self._start_of_run += Figures.of(points[: -len(last_few)])
-
-    def end_run(self) -> None:
-        self._last_run = self._run_with(self.last_few)
-        self.earlier_runs += self._last_run
-        self._start_of_run, self.first_of_run, self.last_few = self._nobody, None, []
-
-    def tail(self) -> "Tail | None":
-        """None where it is too long to have been kept."""
-        if not self.last_few:
-            return None
-        rows = [row for row in self.last_few if row.gaps_above == self.last_few[-1].gaps_above]
-        above = self.earlier_runs + self.run_before(rows[0].line)
-        is_whole_run = len(rows) == self.in_run
-        return Tail(rows, above, is_whole_run) if above.students and len(rows) < ROWS_KEPT else None
-
-    def run_before(self, line: int) -> Figures:
-        return self._run_with([student for student in self.last_few if student.line < line])
-
-    def groups(self) -> tuple[Figures, Figures]:
-        """Whom a summary here could be about: everyone, or the last run."""
-        run = self._run_with(self.last_few)
-        return self.earlier_runs + run, run if run.students else self._last_run
-
-    def _run_with(self, students: list[Student]) -> Figures:
-        if not students:
-            return self._start_of_run
-        return self._start_of_run + Figures.of(np.array([student.points for student in students]))
 
 
 def is_summary_word(cell: str) -> bool:
@@ -174,6 +103,15 @@ class Suspect:
         return any(group.is_summed_up_by(self.points) for group in self.above.groups())
 
     @property
+    def highest(self) -> Floats:
+        return np.array([field.highest * POINT for field in self.plan.marks])
+
+    @property
+    def looks_like_full_marks(self) -> bool:
+        is_round = self.marks > 0 and not (self.points % FULL_MARKS_STEP).any()
+        return is_round and bool((self.points >= self.highest).all())
+
+    @property
     def has_word_for_id(self) -> bool:
         """Where ids have digits, and with no name beside it."""
         id = self.row.cell(self.plan.identity.id.index) if self.plan.identity.id else ""
@@ -233,12 +171,3 @@ class EdgeRow:
     @property
     def has_a_label_alone(self) -> bool:
         return bool(self.student.label) and not self.student.is_identified
-
-
-@dataclass(frozen=True)
-class Tail:
-    """The rows at the end of the sheet that a summary or a blank line parts from the students above."""
-
-    rows: list[Student]
-    above: Figures
-    follows_summary: bool

@@ -28,13 +28,13 @@ class StatedScales:
         self.weights: dict[str, float] = {}
         """Shares are fractions of one."""
 
-    def see(self, row: Row) -> None:
+    def see(self, row: Row, is_full_marks: bool) -> None:
+        """`is_full_marks` where the row is known for that, whatever its label."""
         if row.line < self._plan.header.line and not all(row.cell(field.index) for field in self._plan.marks):
             return  # A fact in the title, which does not line up with the columns.
-        if out_of := self._without_out_of_signs(row):
-            row = out_of
-        if out_of or any(labels_row(cell, "full_marks") for cell in row.cells):
-            for subject, full in self._numbers(row, ""):
+        out_of = self._without_out_of_signs(row)
+        if is_full_marks or out_of or any(labels_row(cell, "full_marks") for cell in row.cells):
+            for subject, full in self._numbers(out_of or row, ""):
                 if full and (first := self._full_marks.setdefault(subject, full)) != full:
                     self._findings.warn(_disagreement(Place(line=row.line, column=subject), full, first))
         elif any(labels_row(cell, "weights") for cell in row.cells):

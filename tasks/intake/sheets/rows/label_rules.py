@@ -1,13 +1,10 @@
 """What a row is, by its labels. The first rule of LABEL_RULES that fires decides; with none, it is a student."""
 
-import numpy as np
-
-from tasks.intake.sheets.columns.fields import Floats
 from tasks.intake.sheets.marks import is_error
 from tasks.intake.sheets.rows.evidence import Fate, Suspect, id_patterns, is_summary_word
 from tasks.intake.sheets.rules import Rule, rule
 from tasks.intake.sheets.vocabulary import labels_row
-from tasks.stats.schemas import BLANK, POINT
+from tasks.stats.schemas import BLANK
 
 NAMED = "Name,Math,Art / Al,62,85 / Bo,71,40 / Cy,48,90 / "
 NUMBERED = "ID,Name,Math,Art / 1,Al,62,85 / 2,Bo,71,40 / 3,Cy,48,90 / "
@@ -56,7 +53,7 @@ def repeated_header(it: Suspect) -> bool:
 
 @rule("is a key to the answers", "Name,Q1,Q2 / Answer key,2,4 / Al,2,4 / Bo,4,4")
 def key_over_answers(it: Suspect, *, least_questions: int = 2) -> bool:
-    return _is_key(it) and it.marks >= least_questions and not it.options.subjects
+    return _is_key(it) and it.marks >= (1 if it.plan.subject_key else least_questions) and not it.options.subjects
 
 
 @rule("is a key to the answers, and no student", "Name,Q1,Q2 / Answer key,2,4 / Al,2,4 / Bo,4,4", subjects="Q1,Q2")
@@ -86,6 +83,11 @@ def summary_elsewhere(it: Suspect) -> bool:
 @rule("has no label, and sums up the rows above", NUMBERED + ",,60.3,71.7")
 def unlabelled_summary(it: Suspect) -> bool:
     return not it.labels and it.sums_up
+
+
+@rule("has no label, comes first, and holds round numbers that nobody passes", "Name,Math,Art / ,80,90 / Al,62,85")
+def unlabelled_full_marks(it: Suspect) -> bool:
+    return not it.labels and not it.above.count and it.looks_like_full_marks
 
 
 @rule("has marks, but no id or name", NUMBERED + ",,55,60")
@@ -140,15 +142,10 @@ def extremes(it: Suspect, *, least_subjects: int = 2) -> bool:
 
 
 @rule("is called Max or Min, and has a student's marks", NAMED + "Max,66,91")
-def namesake(it: Suspect, *, full_marks_step: int = 5) -> bool:
+def namesake(it: Suspect) -> bool:
     if not it.is_called_extreme or it.holds_its_extremes or it.above.end_in_summary:
         return False
-    is_round = it.marks > 0 and not (it.points % (full_marks_step * POINT)).any()
-    return not (it.is_labelled("greatest") and is_round and (it.points >= _highest(it)).all())
-
-
-def _highest(it: Suspect) -> Floats:
-    return np.array([field.highest * POINT for field in it.plan.marks])
+    return not (it.is_labelled("greatest") and it.looks_like_full_marks)
 
 
 @rule("has a name that is also a summary's label", NAMED + "Ave,66,91")
@@ -157,7 +154,7 @@ def name_like_a_summary(it: Suspect, *, times: float = 1.5) -> bool:
     if not it.has_only_that_name or it.is_called_extreme or not it.above.count or _is_borne_out(it):
         return False
     is_average = any(group.is_close_to_averages(it.points) for group in it.above.groups())
-    return not is_average and bool((it.points <= times * _highest(it)).all())
+    return not is_average and bool((it.points <= times * it.highest).all())
 
 
 @rule("may be a student, or a summary", NAMED + "Max,100,100")
@@ -236,6 +233,7 @@ LABEL_RULES: dict[Rule[[Suspect], bool], Fate] = {
     unlabelled_remark: Fate.REMARK,
     summary_elsewhere: Fate.SUMMARY,
     unlabelled_summary: Fate.SUMMARY,
+    unlabelled_full_marks: Fate.REMARK,
     unlabelled_marks: Fate.ASKED_ABOUT,
     ruled_line: Fate.REMARK,
     placeholder: Fate.REMARK,

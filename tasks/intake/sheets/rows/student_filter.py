@@ -11,20 +11,11 @@ from tasks.intake.sheets.grid import Mask, Row
 from tasks.intake.sheets.marks import BAD, as_text
 from tasks.intake.sheets.refusal import Refusal
 from tasks.intake.sheets.rows.edge_rules import FIRST_ROW_RULES, LAST_ROW_RULES, TAIL_RULES, TOP_ROW_RULES
-from tasks.intake.sheets.rows.evidence import (
-    LONGEST_FOOTER,
-    ROWS_KEPT,
-    EdgeRow,
-    Fate,
-    Student,
-    StudentsAbove,
-    Suspect,
-    id_patterns,
-    pattern_of,
-)
+from tasks.intake.sheets.rows.evidence import LONGEST_FOOTER, EdgeRow, Fate, Suspect, id_patterns, pattern_of
 from tasks.intake.sheets.rows.full_marks import StatedScales
-from tasks.intake.sheets.rows.label_rules import LABEL_RULES, skipped, student_or_summary
+from tasks.intake.sheets.rows.label_rules import LABEL_RULES, skipped, student_or_summary, unlabelled_full_marks
 from tasks.intake.sheets.rows.parsing import ParsedRows
+from tasks.intake.sheets.rows.students_above import ROWS_KEPT, Student, StudentsAbove
 from tasks.intake.sheets.rules import Rule, first_to_fire
 from tasks.messages import Message, Place, WayOut
 from tasks.options.sheet import SheetOptions
@@ -108,7 +99,7 @@ class StudentFilter:
         elif fate is not Fate.STUDENT:
             self._set_aside(line, suspect.title, rule)
             if rule is not skipped:
-                self._scales.see(suspect.row)
+                self._scales.see(suspect.row, is_full_marks=rule is unlabelled_full_marks)
         if fate in (Fate.SUMMARY, Fate.FOOTER):
             self._end_run()
         if fate is Fate.FOOTER:
@@ -147,11 +138,12 @@ class StudentFilter:
             self._findings.warn(warning.at(line=lines[0]).offering(*self._findings.ways_out(remedies)))
 
     def _unmarked_answers(self, key: Suspect) -> Refusal:
+        columns = None if self._plan.subject_key else [field.flag_name for field in self._plan.marks]
         return Refusal(
             "{label!r} is a key, so the columns hold the answers that were chosen. Answers are not marked here: "
             "give each student's points instead.",
             *self._findings.ways_out([Addition(KEEP, "keep_rows", key.row.line)] * key.is_labelled("also_names")),
-            WayOut("If they are points already", {"subjects": [field.flag_name for field in self._plan.marks]}),
+            WayOut("If they are points already", {"subjects": columns}),
             kind="answer_key",
             place=Place(line=key.row.line),
             label=clipped(key.title),
