@@ -4,11 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from itertools import combinations
+from typing import Any
 
 from tasks.intake.parts.part import NAMES_SHOWN, Part, first_few
 from tasks.intake.parts.students import Matching
 from tasks.intake.parts.subjects import Subjects, is_among
 from tasks.messages import Message, WayOut
+
+Gaps = dict[tuple[tuple[Part, ...], tuple[str, ...]], list[int]]
+"""Students, by the parts that should have had them and the subjects that they lack for it."""
 
 
 class Attendance:
@@ -29,7 +33,7 @@ class Attendance:
 
     def notes(self) -> Iterator[Message]:
         for part in self._matching.students:
-            facts = {"kind": "part", "part": part.label, "count": len(part)}
+            facts: dict[str, Any] = {"kind": "part", "part": part.label, "count": len(part)}
             if part.is_roster:
                 yield Message("{part}: the roster, with {count:,} students", **facts)
             elif part in self._subjects:
@@ -40,16 +44,20 @@ class Attendance:
     def warnings(self, electives: Collection[str]) -> Iterator[Message]:
         yield from self._namesakes()
         for (lacking, subjects), students in self._gaps(electives).items():
-            facts = {"kind": "missing_from_part", "subjects": subjects, "students": self._named(sorted(students))}
+            facts: dict[str, Any] = {
+                "kind": "missing_from_part",
+                "subjects": subjects,
+                "students": self._named(sorted(students)),
+            }
             if lacking:
                 parts = [part.label for part in lacking]
                 yield Message("not in {parts}, and so absent in {subjects}: {students}", parts=parts, **facts)
             else:
                 yield Message("in no sheet that has {subjects}, and so absent there: {students}", **facts)
 
-    def _gaps(self, electives: Collection[str]) -> dict[tuple[tuple[Part, ...], tuple[str, ...]], list[int]]:
-        """Students by the parts that should have had them, and the subjects that they lack for it."""
-        are_joined, gaps = cache(self._matching.are_joined), defaultdict(list)
+    def _gaps(self, electives: Collection[str]) -> Gaps:
+        are_joined = cache(self._matching.are_joined)
+        gaps: Gaps = defaultdict(list)
         for (cohort, parts), students in self._alike.items():
             had = {subject for part in parts for subject in self._subjects[part]}
             missed: dict[tuple[Part, ...], list[str]] = defaultdict(list)
