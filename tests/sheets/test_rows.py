@@ -25,6 +25,8 @@ POINTS = [[62, 85], [71, 40], [48, 90]]
         (NAMED, "学分,4,2\n各科最高,71,90\nFailed,1,1\n"),
         (NAMED, "Max,71,90\nMin,48,40\n"),
         (NAMED, "```\n"),
+        (NAMED, "Top Student,71,90\nAverage marks of class,60,72\nGirls average,55,87\n"),
+        (NAMED, "Full\xa0marks,100,100\nStandard\u3000deviation,9,20\n"),
         (NAMED, "Note: marks are provisional\n"),
     ],
 )

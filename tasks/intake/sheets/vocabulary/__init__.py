@@ -172,6 +172,7 @@ def row_pattern(*lists: str) -> str:
     words = "|".join(word for name in lists for word in _listed("rows", name))
     outside_class = r"(?![^\[]*\])"
     spaced = re.sub(f"(?<={WIDE_LETTER})(?={WIDE_LETTER}){outside_class}", "[ 　]*", words)
+    spaced = re.sub(f" {outside_class}", "[ ]", spaced).replace(" ", " \xa0\u3000")  # Any kind of space will do.
     return f"[(（【<\\[]?(?:{spaced})[)）】>\\]]?(?: ?[(（].*[)）])?[.:：]?"
 
 
