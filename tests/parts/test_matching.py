@@ -88,6 +88,13 @@ def test_one_key_with_two_names(exam):
     assert exam.read(**by_name).subject("art") == [None, 2, 3, 1]
 
 
+def test_names_that_are_all_written_otherwise(exam):
+    exam.files(
+        {"a.csv": "学籍番号,氏名,国語|11,青木,40|12,井上,60", "b.csv": "学籍番号,氏名,数学|11,アオキ,70|12,イノウエ,80"}
+    )
+    assert exam.read(**exam.refusal("a.csv", "b.csv")[0]).marks == [{"国語": 40, "数学": 70}, {"国語": 60, "数学": 80}]
+
+
 def test_numbers_that_slipped_by_a_row_are_not_other_students(exam):
     exam.files({"a.csv": "番号,氏名,国語|1,青木,40|2,井上,60|3,上田,50", "b.csv": "番号,氏名,数学|1,井上,70|2,上田,80"})
     assert exam.read(**exam.refusal("1 青木", "1 井上")[1]).subject("数学") == [None, 70, 80]

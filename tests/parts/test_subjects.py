@@ -39,6 +39,24 @@ def test_a_grid_with_numbers_alone(exam):
     assert read.subject("国語") == read.subject("数学") == [40, 50, 60, 70]
 
 
+@pytest.mark.parametrize("names", [["a", "b"], ["A_国語", "B_国語"], ["A_Quiz1", "A_Quiz2", "B_Quiz1", "B_Quiz2"]])
+def test_numbers_alone_do_not_make_classes_into_subjects(exam, names):
+    exam.files(general(**dict.fromkeys(names, "番号,{}|1,40|2,50"))).refusal("得点", "1組_国語")
+
+
+def test_numbers_alone_join_parts_that_are_named_as_subjects(exam):
+    read = exam.files(general(**dict.fromkeys(["国語", "数学"], "番号,{}|1,40|2,50"))).read()
+    assert read.marks == [{"国語": 40, "数学": 40}, {"国語": 50, "数学": 50}]
+
+
+def test_subjects_that_were_marked_question_by_question(exam):
+    exam.files(
+        {"国語.csv": "id,問1,問2,合計|a,10,20,30|b,20,25,45", "数学.csv": "id,問1,問2,合計|a,11,20,31|b,22,25,47"}
+    )
+    [flags] = exam.refusal("問1 twice")
+    assert exam.read(**flags).marks == [{"国語": 30, "数学": 31}, {"国語": 45, "数学": 47}]
+
+
 def test_classes_under_a_general_header_are_one_subject(exam):
     assert exam.files(general(north=FIRST, south=SECOND)).read().subject("得点") == [40, 50, 60, 70]
 

@@ -7,6 +7,8 @@ from itertools import combinations
 import numpy as np
 
 from tasks.errors import BadInput
+from tasks.intake.parts.identity import AS_OTHERS, BY_ID, BY_NAME
+from tasks.intake.parts.names import subject_in
 from tasks.intake.parts.part import NAMES_SHOWN, Part, first_few, mostly_shared
 from tasks.intake.parts.students import Matching
 from tasks.intake.parts.subjects import Subjects, has_general_header, is_among
@@ -17,8 +19,6 @@ from tasks.stats.schemas import BLANK, Integers
 COUNTED_TWICE, UNMATCHED = "counted_twice", "unmatched"
 PROOF_OF_A_COPY = 4
 """How many different marks must agree before that is no chance."""
-AS_OTHERS = WayOut("If the sheets share no student", {"combine": "stack"})
-BY_NAME = WayOut("If the sheets number the same students differently", {"match_by": "name"})
 
 
 def refuse_unfilled(parts: Iterable[Part]) -> None:
@@ -78,7 +78,7 @@ def refuse_second_marks(matching: Matching, subjects: Subjects) -> None:
             raise BadInput(
                 "{student} has {subject} twice: in {first} and in {second}. Students in both: {count:,}. Leave out a "
                 "sheet that is a copy or another exam, or keep one row of each student.",
-                *[AS_OTHERS] * (not has_roster),
+                *(_totals_alone(first, second) or [AS_OTHERS] * (not has_roster)),
                 kind=COUNTED_TWICE,
                 student=matching.who(student),
                 subject=both[0],
@@ -86,6 +86,16 @@ def refuse_second_marks(matching: Matching, subjects: Subjects) -> None:
                 second=second.where(matching.row_of(student, second)),
                 count=len(shared),
             )
+
+
+def _totals_alone(first: Part, second: Part) -> list[WayOut]:
+    """For sheets of two subjects that each have 問1, 問2 and so on, and a total."""
+    ours, theirs = (
+        [each.header for each in part.reading.columns if kind_of(each.header) == "total"] for part in (first, second)
+    )
+    if len(ours) != 1 or ours != theirs or subject_in(first.name) == subject_in(second.name):
+        return []
+    return [WayOut("To score each sheet's {column} as a subject", {"subjects": ours}, column=ours[0])]
 
 
 def refuse_renumbered(matching: Matching, subjects: Subjects) -> None:
@@ -156,9 +166,11 @@ def refuse_unrelated(matching: Matching, subjects: Subjects, cohorts: list[str],
 
 def _unrelated(matching: Matching, subjects: Subjects, first: Part, second: Part) -> BadInput:
     ours, theirs = ({matching.identities[at].name for at in matching.members[part]} - {""} for part in (first, second))
+    share_ids = mostly_shared({*first.cells("student_id")}, {*second.cells("student_id")})
     return BadInput(
         "{first} ({ours}) and {second} ({theirs}) have neither their subjects nor most of their students in common. "
         "Spell a subject alike in every sheet, and give every sheet the same ids or names.",
+        *[BY_ID] * (first.reading.ids == "key" and share_ids),
         BY_NAME if ours & theirs else AS_OTHERS,
         kind=UNMATCHED,
         first=first.label,

@@ -12,6 +12,10 @@ from tasks.intake.sheets.vocabulary import WIDE_LETTER
 from tasks.messages import Message, WayOut
 from tasks.ordering import compared
 
+AS_OTHERS = WayOut("If the sheets share no student", {"combine": "stack"})
+BY_ID = WayOut("If only the names are spelled differently", {"match_by": "id"})
+BY_NAME = WayOut("If the sheets number the same students differently", {"match_by": "name"})
+
 
 class Identity(NamedTuple):
     """What a student is known by, in the form in which it is compared. Whatever is not known is empty."""
@@ -104,13 +108,10 @@ def _two_names(first: Part, second: Part, clashes: list[tuple[int, int]], are_ot
         )
         for here, there in clashes[:10]
     )
-    same_students = (
-        WayOut("If only the names are spelled differently", {"match_by": "id"}),
-        WayOut("If the names are right, and the numbers are not", {"match_by": "name"}),
-    )
     return BadInput(
         "one id or number has two names. Correct the sheet that is wrong.",
-        *[WayOut("If the sheets share no student", {"combine": "stack"})] if are_others else same_students,
+        BY_ID,
+        AS_OTHERS if are_others else BY_NAME,
         kind="two_names",
         details=lines,
     )

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from itertools import combinations
 
 from tasks.errors import BadInput
-from tasks.intake.parts.names import class_in, common_words, subject_in, without_class
+from tasks.intake.parts.names import class_in, common_words, subject_in, without_class, words_of
 from tasks.intake.parts.part import Part
 from tasks.intake.parts.students import Matching
 from tasks.intake.sheets.vocabulary import kind_of
@@ -86,9 +86,11 @@ class _Naming:
         parts = self._parts
         one_for_all = dict.fromkeys(parts, parts[0].reading.subjects[0])
         are_stacked = are_all and 2 * len(self._apart) == len(parts) * (len(parts) - 1)
-        if are_stacked and len({subject_in(part.name) for part in parts}) == 1:
+        if are_stacked and not self._names_several_subjects():
             return dict.fromkeys(parts, subject_in(parts[0].name) or one_for_all[parts[0]])
         if not self._apart and len({class_in(part.name) for part in parts} - {""}) < 2:
+            if self._may_be_classes():
+                raise self._refusal([], may_stack=not self._names_several_subjects())
             return {part: self._own_name(part) for part in parts}
         ways = [names for way in self._ways() if all((names := {part: way(part) for part in parts}).values())]
         if sound := next((names for names in ways if not self._clash(names) and not self._doubts(names)), None):
@@ -98,6 +100,19 @@ class _Naming:
         if ways and not self._doubts(ways[0]):
             return ways[0]  # The clash is refused, with the student whom it concerns.
         raise self._refusal(ways, are_stacked)
+
+    def _may_be_classes(self) -> bool:
+        """Every class has a number 1, so with numbers alone it takes the names to show that parts are subjects."""
+        if len(self._parts) < 2 or any(each.id or each.name or each.room for each in self._matching.identities):
+            return False
+        names = [part.name for part in self._parts]
+        uses = Counter(word for name in names for word in words_of(name))
+        known = [subject_in(name) or (name if kind_of(name) == "assessment" else "") for name in names]
+        has_own_word = (any(uses[word] == 1 for word in words_of(name)) for name in names)
+        return len(set(known) - {""}) < len(names) or not all(has_own_word)
+
+    def _names_several_subjects(self) -> bool:
+        return len({subject_in(part.name) for part in self._parts}) > 1
 
     def _own_name(self, part: Part) -> str:
         """Its name without a class, or just the subject in it, if other students have that as a header."""
@@ -132,13 +147,13 @@ class _Naming:
         )
         return list(dict.fromkeys(name for pair in doubted for name in pair))
 
-    def _refusal(self, ways: list[Names], are_stacked: bool) -> BadInput:
+    def _refusal(self, ways: list[Names], may_stack: bool) -> BadInput:
         electives = [[*dict.fromkeys([*self._electives, *self._doubts(names)])] for names in ways[:1]]
         return BadInput(
             "{parts} each have one mark, under {header}, and their names do not show which hold the same subject. "
             "Put the subject in each header, or in each name, as in 1組_国語.",
             *(WayOut("If each is a subject that only some take", {"electives": names}) for names in electives),
-            *[WayOut("If all hold the same subject", {"combine": "stack"})] * are_stacked,
+            *[WayOut("If all hold the same subject", {"combine": "stack"})] * may_stack,
             parts=[part.label for part in self._parts],
             header=self._parts[0].reading.subjects[0],
         )
