@@ -4,6 +4,7 @@ XlsxWriter makes everything but the rows. Those are joined from ready-made cells
 writing cell by cell takes ten times as long. Nothing passes through a temporary file.
 """
 
+import heapq
 import io
 import math
 import re
@@ -30,7 +31,7 @@ PAPERS = {"a4": 9, "letter": 1}
 PRINTED_WIDTH, PRINT_SCALE = 190, 68
 """The characters that fit across a landscape page at that percentage."""
 MOST_PAGE_BREAKS = 1023
-LEAST_WIDTH, MOST_WIDTH = 6, 40
+LEAST_WIDTH, MOST_WIDTH, MEASURED_TEXTS = 6, 40, 1000
 LABEL_HEIGHT = 32
 """Two lines, so that the filter's button sits below the label and the columns can be narrow."""
 ROWS_PER_WRITE = 2000
@@ -61,7 +62,8 @@ class Column:
 
     @property
     def width(self) -> int:
-        texts = max(map(figures.width, map(str, self.cells)), default=0) + 2 if self.style == "text" else 0
+        longest = heapq.nlargest(MEASURED_TEXTS, map(str, self.cells), key=len)
+        texts = max(map(figures.width, longest), default=0) + 2 if self.style == "text" else 0
         return min(max(texts, figures.width(self.label) + 1, LEAST_WIDTH), MOST_WIDTH)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import luigi
@@ -119,17 +120,18 @@ class OfficeTables(HandoutStep):
 class SlipStep(HandoutStep):
     abstract = True
 
+    @cached_property
     def earlier(self) -> list[ScoreReport]:
         return [ScoreReport(**flags) for flags in self.in_series.get("earlier", ())]
 
     def requires(self) -> Any:
-        return [exam.like(DeviationScores) for exam in (*self.earlier(), self)]
+        return [exam.like(DeviationScores) for exam in (*self.earlier, self)]
 
     def reads(self) -> list[Node]:
-        return [*super().reads(), *(node for exam in self.earlier() for node in exam.reads())]
+        return [*super().reads(), *(node for exam in self.earlier for node in exam.reads())]
 
     def settings(self) -> dict[str, Any]:
-        earlier = [exam.exam_name for exam in self.earlier()]
+        earlier = [exam.exam_name for exam in self.earlier]
         return super().settings() | {"the earlier exams": earlier and [*earlier, self.in_series["match_by"]]}
 
     def check(self) -> None:
@@ -144,7 +146,7 @@ class SlipStep(HandoutStep):
         from tasks.reports.slips.history import history
 
         exam, options = self.exam(work), self.options(HandoutOptions)
-        before = [each.exam(work) for each in self.earlier()]
+        before = [each.exam(work) for each in self.earlier]
         try:
             earlier = history(exam, before, self.in_series.get("match_by", ""), options.slip_hide)
         except BadInput as doubt:  # ExamSeries refuses it; this exam's slips are right without the trend.

@@ -5,25 +5,26 @@ from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from reports.reading import shown_scores
-from tasks.reports.slip_charts import Spread, Web
-
-from tasks.intake.sheets.findings import WORDING
 from tasks.ordering import natural, ordered_by_number
-from tasks.readings import Notice
 from tasks.reports import charts, figures
-from tasks.reports.exam import Paper, Standing, Subject
-from tasks.reports.labels import labels, translate
+from tasks.reports.labels import labels
+from tasks.reports.papers import Cohort, Paper
+from tasks.reports.slips.charts import Web, place, reach, spread
+from tasks.stats.norm import Norm
 from tasks.stats.schemas import POINT
+from tasks.stats.scheme import Subject
 from tasks.stats.tally import Tally
 
 
 def paper(points, sample=False):
-    marks = Tally.of([int(Decimal(str(mark)) * POINT) for mark in points], POINT)
-    return Paper(Subject(0, "math", "subject"), marks, 0, {}, sample)
+    marks = np.array([int(Decimal(str(mark)) * POINT) for mark in points])
+    cohort = Cohort("", np.arange(len(marks)), {}, [])
+    return Paper(Subject(0, "math", "subject"), cohort, Norm(Tally.of(marks, POINT), sample), marks, 0, None)
 
 
 @pytest.mark.parametrize(
@@ -39,8 +40,8 @@ def test_a_half_goes_away_from_zero_and_anything_less_does_not(value, shown):
 @example([Decimal("0.6"), Decimal("0.6"), Decimal("0.7"), Decimal("0.75"), Decimal("0.8")], False)
 @example([Decimal("60.7")] * 6, False)
 def test_scores_are_the_exact_values_rounded_half_up(points, sample):
-    scores = paper(points, sample).scores
-    assert [str(scores[int(mark * POINT)]) for mark in points] == shown_scores(points, sample)
+    norm = paper(points, sample).norm
+    assert [str(norm.shown(Fraction(mark))) for mark in points] == shown_scores(points, sample)
 
 
 def test_an_average_that_no_float_holds_rounds_up():
@@ -53,7 +54,7 @@ def test_a_narrow_scale_gets_more_decimals():
 
 def test_one_student_has_no_sample_sigma_and_scores_fifty():
     alone = paper([70], sample=True)
-    assert (figures.fixed(alone.sigma), str(*alone.scores.values())) == ("–", "50.0")
+    assert (figures.fixed(alone.sigma), str(alone.norm.shown(Fraction(70)))) == ("–", "50.0")
 
 
 @given(st.lists(st.integers(-5, 12) | st.integers(0, 900) | st.decimals(-1, 1, places=6), min_size=1, max_size=30))
@@ -75,17 +76,15 @@ def test_a_line_breaks_at_an_empty_period():
 
 
 def test_a_students_own_bar_is_drawn_however_far_out():
-    far_out = paper([50] * 99 + [100])
-    spread, score = Spread.of(far_out), far_out.scores[100 * POINT]
-    assert score > 80
-    assert (spread.bar_at(score), spread.position(score)) == (spread.bars[-1], "60.0")
-    assert spread.bars[-1]
+    far_out = paper([50] * 99 + [100]).norm
+    assert far_out.shown(Fraction(100)) > 80
+    assert spread(far_out).endswith("92.0% 97%,99.7% 97%,99.7% 100%")
+    assert (place(1495), place(1495, exact=False), place(500), place(-30)) == (100, 96, 50, 0)
 
 
 def test_the_radar_takes_in_every_score_and_breaks_at_an_absence():
-    standings = [Standing(None, "", score=score) for score in (Decimal(100), Decimal(60), None, Decimal(20))]
-    web = Web.around(tuple("abcd"), standings)
-    assert web.outline(standings).replace("-0 ", "0 ").replace(" -0M", " 0M") == "M0 -100 50 0M50 0 50 0M0 0 0 -100"
+    web = Web(tuple("abcd"), *reach(200, 1000, 20, 80))
+    assert web.outline([1000, 600, None, 200]) == "M0 -100 50 0M50 0 50 0M0 0 0 -100"
 
 
 @pytest.mark.parametrize(
@@ -111,22 +110,9 @@ def wordings(table, prefix=""):
 
 
 def test_every_language_has_every_label_with_the_same_placeholders():
-    japanese, chinese, english = (wordings(labels(language)) for language in ("ja", "zh", "en"))
-    assert japanese == chinese
-    # The sheet reader's notices bring their own English.
-    assert english == {name: japanese[name] for name in japanese if name in english or "notices." not in name}
+    assert wordings(labels("ja")) == wordings(labels("zh")) == wordings(labels("en"))
 
 
-def test_a_translated_notice_takes_the_facts_that_the_sheet_reader_gives():
-    given, translated = wordings(WORDING), wordings(labels("ja")["notices"])
-    both = given.keys() & translated.keys()
-    assert "repeated_id" in both
-    assert {kind: translated[kind] for kind in both} == {kind: given[kind] for kind in both}
-
-
-def test_a_notice_is_translated_or_else_kept_in_english():
-    assert (
-        translate(Notice("nobody_sat", "nobody sat art", {"column": "art"}), "ja")
-        == "「art」には得点が1つもありません。"
-    )
-    assert translate(Notice("novel", "something new"), "ja") == "something new"
+def test_no_label_could_end_a_string_in_the_style_sheet():
+    texts = [text for language in ("ja", "zh", "en") for text in labels(language)["slip"].values()]
+    assert [text for text in texts if set(text) & set('"\\<\n')] == []

@@ -1,14 +1,15 @@
 """report.html, the slips and the workbook, read back from a run."""
 
 import statistics
+from operator import itemgetter
 
 import openpyxl
 import pytest
 from product import SAMPLES, read_table, visible_files
 from reports.reading import CLASSES, document, embedded, rows, sheet_of, shown_scores, slips, text
 
-from tasks.reports import slips as slip_files
 from tasks.reports import workbook
+from tasks.reports.slips import files as slip_files
 
 GROUPED = {"group_by": "class", "cohort_by": "year"}
 MARKUP = '</script><img src=x onerror="alert(1)">'
@@ -36,12 +37,12 @@ def test_each_subjects_statistics(report):
 
 def test_the_page_says_how_the_sheet_was_read(report):
     reading = text(report(sigma="sample", totals={"Arts": ["art", "music"]}).get_element_by_id("reading"))
-    assert all(words in reading for words in ("math, art, music", "year (grouping)", "n − 1", "art + music"))
+    assert all(words in reading for words in ("math, art, music", "year (grouping)", "n − 1", "art+music"))
 
 
 def test_a_warning_reaches_the_page_in_its_language(report):
     page = report("番号,氏名,数学\n7,青木,40\n7,石井,60\n8,上野,50\n")
-    assert "番号「7」が重複しています" in text(page.find_class("caution")[0])
+    assert "にもあります" in text(page.find_class("caution")[0])
 
 
 @pytest.mark.parametrize(("students", "is_small"), [(29, True), (30, False)])
@@ -64,7 +65,7 @@ def test_the_slip_the_table_and_the_workbook_show_the_same_scores(product, build
     students = read_table(sheet)
     right = shown_scores([student["数学"] for student in students])
     on_slips = slips(product.out / "slips.html")
-    assert [on_slips[student["氏名"]]["数学"][2] for student in students] == right
+    assert [on_slips[student["氏名"]]["数学"]["偏差値"] for student in students] == right
 
     roster = embedded(document(product.out / "report.html"), "roster-data")["roster"]
     field = next(band for band in roster["bands"] if band["title"] == "数学")["fields"][1]
@@ -77,10 +78,11 @@ def test_the_slip_the_table_and_the_workbook_show_the_same_scores(product, build
 def test_a_slip_ranks_within_the_cohort_and_the_class(report, product):
     report(**GROUPED, totals={"Core": ["math", "music"]})
     found = slips(product.out / "slips.html")
-    assert found["Ann"]["math"] == ["40", "63.3", shown_scores([40, 60, 90])[0], "3 / 3", "2 / 2"]
-    assert found["Eve"]["math"] == ["80", "56.7", shown_scores([80, 80, 10])[1], "1 / 3", "1 / 2"]
-    assert found["Ben"]["art"] == ["Absent", "60.0", "–", "–", "–"]
-    assert (found["Ben"]["Total"][0], found["Ben"]["Core"][0]) == ("–", "125")
+    figures = itemgetter("Points", "T-score", "Rank", "class Rank")
+    assert figures(found["Ann"]["math"]) == ("40", shown_scores([40, 60, 90])[0], "3/3", "2/2")
+    assert figures(found["Eve"]["math"]) == ("80", shown_scores([80, 80, 10])[1], "1/3", "1/2")
+    assert figures(found["Ben"]["art"]) == ("Absent", "–", "–", "–")
+    assert (found["Ben"]["Total"]["Points"], found["Ben"]["Core"]["Points"]) == ("–", "125")
 
 
 def test_a_subject_that_a_cohort_does_not_take_is_not_on_its_slips(report, product):
@@ -92,7 +94,8 @@ def test_a_subject_that_a_cohort_does_not_take_is_not_on_its_slips(report, produ
 def test_a_student_alone_or_absent_from_everything_still_gets_a_slip(report, product):
     report("id,year,class,math,art\na,1,A,40,55\nb,2,A,absent,absent\nc,1,B,absent,absent\n", **GROUPED, sigma="sample")
     found = slips(product.out / "slips.html")
-    assert (found["a"]["math"], found["c"]["math"][0]) == (["40", "40.0", "50.0", "1 / 1", "1 / 1"], "Absent")
+    assert list(found["a"]["math"].values()) == ["40", "50.0", "–", "1/1", "–", "1/1"]
+    assert found["c"]["math"]["Points"] == "Absent"
     assert found["b"] == {}
 
 
@@ -109,8 +112,8 @@ def test_a_slip_holds_nobody_elses_name_or_marks(report, product):
 
 def test_nobody_is_told_to_improve_where_they_came_first(report, product):
     report("name,math,art\nAnn,100,100\nBen,70,20\nCat,10,30\n")
-    advice = [rows(slip, ".//aside//dd") for slip in document(product.out / "slips.html").iter("article")]
-    assert [[subject for subject, _ in lines] for lines in advice] == [["art"], ["math", "art"], ["art", "math"]]
+    advice = [slip.xpath(".//aside//span/text()") for slip in document(product.out / "slips.html").iter("article")]
+    assert advice == [["art"], ["math", "art"], ["art", "math"]]
 
 
 def test_many_slips_are_split_between_classes_and_old_files_go(report, product, monkeypatch):
@@ -133,16 +136,18 @@ def test_many_slips_are_split_between_classes_and_old_files_go(report, product, 
 )
 def test_labels_follow_the_sheet_or_the_flag(report, product, content, flags, word, sheet):
     report(content, **flags)
-    assert word in text(document(product.out / "slips.html").find(".//article"))
+    assert word in text(document(product.out / "slips.html").find(".//title"))
     assert sheets(product)[0].title == sheet
 
 
 def test_the_workbook_is_laid_out_for_a_teacher(report, product):
     report(group_by="class")
-    results, figures, classes = sheets(product)
+    results, figures, classes, _ = sheets(product)
     assert (results.freeze_panes, results.auto_filter.ref) == ("D3", "A2:S8")
     score = float(shown_scores([40, 60, 90, 80, 80, 10])[1])
     assert [cell.value for cell in results[4]][:9] == ["A", "a2", "Ben", 60, score, 4, 2, "Absent", None]
+    assert [cell.value for cell in results["C"][2:]] == ["Ann", "Ben", "Dan", "Cat", "Eve", "Fay"]
+    assert [each.id for each in results.row_breaks.brk] == [5]
     assert (results["D1"].value, results["E4"].number_format) == ("math", "0.0")
     assert list(figures.values)[2] == ("art", 5, 1, 60, 20, 60, 30, 90)
     assert list(classes.values)[3][:4] == ("art", "A", 2, 50)
@@ -150,19 +155,22 @@ def test_the_workbook_is_laid_out_for_a_teacher(report, product):
 
 def test_a_sheet_too_long_for_a_workbook_is_refused(product, build, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_ROWS", 5)
-    build("ScoreReport", product.write("mock.csv", CLASSES)).refused("6 students", "DeviationScores")
+    build("ScoreReport", product.write("mock.csv", CLASSES)).refused("6 rows", "DeviationScores")
     assert not (product.out / "deviation_scores.xlsx").exists()
 
 
 def test_a_users_text_stays_text(report, product):
-    names = ["=1+2", MARKUP, "<r><t>rich</t></r>", "{=SUM(A1)}", "https://example.invalid"]
+    names = ["=1+2", MARKUP, "<r><t>rich</t></r>", "{=SUM(A1)}", "https://example.invalid", "a&b"]
     quoted = ['"' + name.replace('"', '""') + '"' for name in names]
-    page = report("id,name,<b>math</b>\n" + "".join(f"00{n},{name},{10 + 7 * n}\n" for n, name in enumerate(quoted)))
-    assert embedded(page, "roster-data")["roster"]["identity"][1]["texts"] == names
+    page = report(
+        "id,name,<b>math</b>,<img>\n" + "".join(f"00{n},{name},{10 + 7 * n},<img>\n" for n, name in enumerate(quoted)),
+        **dict.fromkeys(("group_by", "title", "school", "exam_date"), "<img>"),
+    )
+    assert embedded(page, "roster-data")["roster"]["identity"][2]["texts"] == names
     assert list(slips(product.out / "slips.html")) == names
     for each in (page, document(product.out / "slips.html")):
         assert each.xpath("//img | //b[.='math']") == []
-    cells = [row[:2] for row in sheets(product)[0].iter_rows(min_row=3)]
+    cells = [row[1:3] for row in sheets(product)[0].iter_rows(min_row=3)]
     assert [(id.value, name.value) for id, name in cells] == [(f"00{n}", name) for n, name in enumerate(names)]
     assert {(cell.data_type, cell.hyperlink) for row in cells for cell in row} == {("s", None)}
 
@@ -175,10 +183,12 @@ def test_the_same_sheet_gives_the_same_bytes_anywhere(product, report):
     assert visible_files(product.out) == here
 
 
-def test_the_report_follows_the_sheets_name_but_not_the_format(product, build):
+def test_a_flag_or_the_sheets_name_rebuilds_only_what_shows_it(product, build):
     build("ScoreReport", product.write("may.csv", CLASSES)).ok()
     assert build("ScoreReport", "may.csv", format="parquet").ok().steps_run == ["DeviationScores"]
-    assert build("ScoreReport", product.write("july.csv", CLASSES)).ok().steps_run == ["ScoreReport"]
+    assert build("ScoreReport", "may.csv", slip_hide="rank", seal=True).ok().steps_run == ["Slips"]
+    renamed = build("ScoreReport", product.write("july.csv", CLASSES)).ok()
+    assert sorted(renamed.steps_run) == ["OfficeTables", "ReportPage", "Slips"]
     assert text(document(product.out / "report.html").find(".//h1")) == "july"
 
 

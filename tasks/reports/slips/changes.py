@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -49,9 +48,9 @@ def _keys(exam: Exam) -> Iterator[str]:
     else:
         names = (name or id for name, id in zip(exam.names, exam.ids, strict=True))
         keys = list(map("\t".join, zip(exam.by_cohort.texts, exam.by_group.texts, names, strict=True)))
-    seen: Counter[str] = Counter()
+    seen: dict[str, int] = {}
     for key in keys:
-        seen[key] += 1
+        seen[key] = seen.get(key, 0) + 1
         yield f"{key}\t{seen[key]}"
 
 

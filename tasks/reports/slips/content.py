@@ -17,6 +17,8 @@ from tasks.reports.slips.lines import InGroup, Line, Lines
 
 class Slip(NamedTuple):
     student: int
+    number: int
+    """Its place in the file, from 1."""
     name: str
     """The id, where there is no name to show."""
     layout: Layout
@@ -55,7 +57,7 @@ class Slips:
     def of(self, students: Sequence[int]) -> Iterator[Slip]:
         exam, lines, names = self.exam, self.lines, self.names
         rows = zip(students, exam.picks[students].tolist(), lines.group_picks[students].tolist(), strict=True)
-        for student, picks, group_picks in rows:
+        for number, (student, picks, group_picks) in enumerate(rows, 1):
             taken: list[Line] = list(filter(None, map(getitem, lines.lines, picks)))
             papers = tuple([line.paper for line in taken])
             layout, ends = self._layout(papers), []
@@ -64,7 +66,7 @@ class Slips:
             subjects = [taken[place] for place in layout.subjects]
             remarks = frozenset().union(*[line.remarks for line in taken])
             name = names[student] or exam.ids[student]
-            yield Slip(student, name, layout, taken, ends, *self._balance(layout, subjects), remarks)
+            yield Slip(student, number, name, layout, taken, ends, *self._balance(layout, subjects), remarks)
 
     def trend(self, slip: Slip) -> Trend | None:
         now: list[Line] = [slip.lines[place] for place in slip.layout.followed]
