@@ -178,6 +178,9 @@ class Slips(SlipStep):
             work.progress(done, len(files))
         if files[0].name != INDEX:
             work.write(self.target(INDEX), pages.index(files, options.pdf))
+        if withheld := pages.slips.lines.withheld:
+            note = Message("to keep marks private, slips leave out some averages of: {subjects}", subjects=withheld)
+            work.say([note])
         work.rows = work.write_table(stored, figures := changes.shown_figures(pages.slips))
         if stored.exists() and (found := changes.since(stored.location.read_bytes(), figures)):
             work.append(self.target(CHANGE_LOG), found.lines, changes.HEADER)
@@ -185,10 +188,16 @@ class Slips(SlipStep):
 
 
 class SlipPdfs(SlipStep):
-    """The slips as PDF"""
+    """The slips as PDF, if asked for
+
+    Without --pdf it writes nothing, and so clears away earlier PDFs, which would go out of date beside the slips.
+    """
 
     def requires(self) -> Any:
         return self.like(Slips)
+
+    def reads(self) -> list[Node]:
+        return super().reads() if HandoutOptions.of(self.flag_values).pdf else []
 
     def output(self) -> list[FileTarget]:
         """Which files there will be depends on the students."""
@@ -197,17 +206,17 @@ class SlipPdfs(SlipStep):
     def build(self, work: Work) -> None:
         from tasks.reports.slips.files import slip_files
 
-        pages = self.slip_pages(work)
-        self.write_pdfs(work, pages, slip_files(pages.slips.exam, self.options(HandoutOptions).slips_by))
-        work.rows = pages.slips.exam.size
+        if (options := self.options(HandoutOptions)).pdf:
+            pages = self.slip_pages(work)
+            self.write_pdfs(work, pages, slip_files(pages.slips.exam, options.slips_by))
+            work.rows = pages.slips.exam.size
 
 
 class ScoreReport(ExamTask, Bundle):
     """Report, slips and workbook"""
 
     def requires(self) -> list[Node]:
-        wants_pdf = HandoutOptions.of(self.flag_values).pdf
-        return [self.like(step) for step in (OfficeTables, ReportPage, Slips, *[SlipPdfs] * wants_pdf)]
+        return [self.like(step) for step in (OfficeTables, ReportPage, Slips, SlipPdfs)]
 
     def output(self) -> dict[str, FileTarget]:
         report, slips = self.like(ReportPage).output(), self.like(Slips).output()["slips"]

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from reports.reading import shown_scores
+
 from tasks.ordering import natural, ordered_by_number
 from tasks.reports import charts, figures
 from tasks.reports.labels import labels

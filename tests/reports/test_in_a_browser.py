@@ -4,31 +4,37 @@ import io
 import random
 import subprocess
 
+import luigi
 import pytest
 from browser import chromium, page  # noqa: F401
 from product import SAMPLES
+from reports import exams
 from reports.reading import CLASSES, sheet_of, shown_scores
+
+import tasks
 
 pytestmark = pytest.mark.browser
 
 A4_POINTS = (595, 842)
 PRINTED_WIDTH = 703
 """A4 less its margins, in pixels."""
+OVERFLOWING = """[...document.querySelectorAll('article, .lower')]
+    .filter((box) => box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth + 1)
+    .map((box) => box.id || box.className)"""
 
 
 @pytest.fixture
 def visit(product, build, page):  # noqa: F811
-    """Runs a task and opens one of its pages. Afterwards, no page may have failed or fetched anything."""
-    opened = []
+    """Runs a task and opens one of its pages. Afterwards, no page may have failed or fetched anything but our pages."""
 
     def run(task, source, name, **flags):
         build(task, source, **flags).ok()
-        opened.append((product.out / name).as_uri())
-        page.goto(opened[-1])
+        page.goto((product.out / name).as_uri())
         return page
 
     yield run
-    assert (page.errors, page.requests) == ([], opened)
+    assert page.errors == []
+    assert [url for url in page.requests if not (url.startswith(product.out.as_uri()) and ".html" in url)] == []
 
 
 def column(tab, number):
@@ -61,7 +67,7 @@ def test_the_table_sorts_with_absences_last(visit, product):
 
 def test_the_table_filters_on_screen_and_on_paper(visit, product):
     tab = visit("ScoreReport", product.write("mock.csv", CLASSES), "report.html", group_by="class")
-    tab.get_by_label("Class", exact=True).select_option(label="B")
+    tab.get_by_label("class", exact=True).select_option(label="B")
     assert column(tab, 3) == ["Cat", "Eve", "Fay"]
     assert [name for name in ("Ann", "Cat", "Dan", "Fay") if name in printed(tab)[-1]] == ["Cat", "Fay"]
     tab.get_by_role("searchbox").fill("ＥＶ")
@@ -70,15 +76,93 @@ def test_the_table_filters_on_screen_and_on_paper(visit, product):
     assert (column(tab, 3), tab.locator("output").text_content()) == ([], "No student matches.")
 
 
+@pytest.mark.parametrize(("name", "link"), [("3/report.html", "Slips"), ("trend.html", "3")])
+def test_the_filter_holds_on_paper_after_going_back(visit, product, name, link):
+    tab = visit("ExamSeries", product.write("exams/3.csv", CLASSES).parent, name, group_by="class")
+    tab.get_by_label("class", exact=True).select_option(label="B")
+    tab.get_by_role("link", name=link, exact=True).click()
+    tab.go_back()
+    listing = printed(tab)[-1]
+    assert tab.get_by_label("class", exact=True).input_value() == "1"
+    assert "·B·" in listing and [name for name in ("Ann", "Cat", "Dan", "Fay") if name in listing] == ["Cat", "Fay"]
+
+
+def test_the_search_forgives_accents_apostrophes_and_kana(visit, product):
+    names = {"jose": "José", "muller": "Müller", "O'Brien": "O’Brien", "やまだ": "ヤマダ", "soren": "Søren"}
+    sheet = "id,name,math\n" + "".join(
+        f"s{n},{name},{40 + 7 * n}\n" for n, name in enumerate([*names.values(), "ヤマタ"])
+    )
+    tab = visit("ReportPage", product.write("mock.csv", sheet), "report.html", language="en")
+    for typed, name in names.items():
+        tab.get_by_role("searchbox").fill(typed)
+        assert column(tab, 2) == [name]
+
+
+def test_the_pages_link_to_each_other_and_the_index_finds_a_slip(visit, product, monkeypatch):
+    monkeypatch.setattr("tasks.reports.slips.files.SLIPS_PER_FILE", 4)
+    tab = visit("ExamSeries", product.write("exams/may.csv", CLASSES).parent, "may/slips.html")
+    tab.get_by_role("searchbox").fill("fay")
+    tab.get_by_role("link", name="Fay").click()
+    assert tab.locator(":target h2").text_content() == "Fay"
+    for link, page_name in (
+        ("Trend over exams", "trend"),
+        ("may", "report"),
+        ("Slips", "slips"),
+        ("Score report", "report"),
+    ):
+        tab.get_by_role("link", name=link, exact=True).first.click()
+        assert tab.url.endswith(f"/{page_name}.html")
+
+
+@pytest.mark.parametrize(
+    ("task", "source", "flags"),
+    [
+        ("ReportPage", SAMPLES / "exams/第1回実力テスト.csv", {"group_by": "クラス"}),
+        ("CommentReport", SAMPLES / "comments.xml", {}),
+    ],
+)
+def test_on_a_phone_a_row_keeps_its_title_in_view(visit, task, source, flags):
+    tab = visit(task, source, "report.html", **flags)
+    tab.set_viewport_size({"width": 320, "height": 700})
+    shifts = tab.evaluate("""[...document.querySelectorAll('.scroll:has(th[scope=row])')].flatMap((box) => {
+        box.scrollLeft = 1000;
+        const left = (node) => node.getBoundingClientRect().left;
+        return box.scrollLeft ? [Math.round(left(box.querySelector('th[scope=row]')) - left(box))] : [];
+    })""")
+    assert set(shifts) == {0}
+
+
+def test_shift_tab_keeps_the_focused_row_below_the_heading(visit, product):
+    tab = visit("ExamSeries", product.write("exams/1.csv", random_sheet(50, ["math"])).parent, "trend.html")
+    tab.locator(".roster .screen tbody tr").last.focus()
+    for _ in range(45):
+        tab.keyboard.press("Shift+Tab")
+        heading, row = (tab.locator(part).bounding_box() for part in (".roster .screen thead", "tr:focus"))
+        assert row["y"] >= heading["y"] + heading["height"] - 1
+
+
+@pytest.mark.parametrize(("paper", "count"), [("a4", 6), ("letter", 6), ("letter", 13)])
+def test_a_slip_with_twelve_subjects_and_its_trend_fits_the_page(product, build, page, paper, count):  # noqa: F811
+    subjects = ["国語", "社会", "数学", "理科", "英語コミュニケーション", *(f"選択科目{n}" for n in "ABCDEFG")]
+    sheets = [product.write(f"第{n}回.csv", exams.junior_high(subjects, 10, n)) for n in range(count)]
+    flags = {"paper": paper, "seal": True, "full_marks": "100", "bands": "A=55,B", "group_by": "組", "school": "青葉中"}
+    *earlier, last = (tasks.Slips(source=sheet, output_dir=product.out / sheet.stem, **flags) for sheet in sheets)
+    assert luigi.build([last.after(earlier)], local_scheduler=True)
+    page.goto((product.out / sheets[-1].stem / "slips.html").as_uri())
+    page.emulate_media(media="print")
+    assert page.locator("article").first.locator(".history tbody tr").count() == min(count, 12)
+    assert page.evaluate(OVERFLOWING) == []
+
+
 def test_a_long_table_is_paged_but_sorted_and_printed_whole(visit, product):
     sheet = product.write("mock.csv", sheet_of([[n * 37 % 250] for n in range(250)], ["math"]))
     tab = visit("ScoreReport", sheet, "report.html")
     tab.get_by_role("button", name="Points").click()
     tab.get_by_role("button", name="Next").click()
     assert column(tab, 3) == [str(points) for points in range(149, 49, -1)]
-    listing = printed(tab)[1:]
+    listing = [each for each in printed(tab) if "Student0" in each]
     assert "".join(listing).count("Student0") == 250
-    assert all("PointsT-scoreRank" in each for each in listing)
+    assert all("mock·bymathPoints,descending" in each and "PointsT-scoreRank" in each for each in listing)
 
 
 @pytest.mark.parametrize(
@@ -94,8 +178,8 @@ def test_slips_print_one_page_per_student(visit, product, subjects):
     assert [[n for n in range(7) if f"Student{n:04}" in each] for each in pages] == [[n] for n in range(7)]
     assert all(name.replace(" ", "") in each for each in pages for name in subjects)
     tab.emulate_media(media="print")
-    assert not tab.evaluate("[...document.querySelectorAll('.slip')].some(s => s.scrollHeight > s.clientHeight)")
-    assert tab.locator(".outline").count() == (7 if 3 <= len(subjects) <= 21 else 0)
+    assert tab.evaluate(OVERFLOWING) == []
+    assert tab.locator(".radar").count() == (7 if 3 <= len(subjects) <= 21 else 0)
 
 
 @pytest.mark.parametrize(

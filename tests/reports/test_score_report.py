@@ -188,7 +188,7 @@ def test_a_flag_or_the_sheets_name_rebuilds_only_what_shows_it(product, build):
     assert build("ScoreReport", "may.csv", format="parquet").ok().steps_run == ["DeviationScores"]
     assert build("ScoreReport", "may.csv", slip_hide="rank", seal=True).ok().steps_run == ["Slips"]
     renamed = build("ScoreReport", product.write("july.csv", CLASSES)).ok()
-    assert sorted(renamed.steps_run) == ["OfficeTables", "ReportPage", "Slips"]
+    assert sorted(renamed.steps_run) == ["OfficeTables", "ReportPage", "SlipPdfs", "Slips"]
     assert text(document(product.out / "report.html").find(".//h1")) == "july"
 
 
@@ -196,4 +196,4 @@ def test_new_scores_warn_that_the_slips_are_behind(product, report, build):
     report()
     run = build("DeviationScores", product.write("mock.csv", CLASSES.replace("40", "41"))).ok()
     assert "slips.html" in run.stderr
-    assert "luigi --module tasks ScoreReport" in run.stderr
+    assert "luigi --module tasks" in run.stderr

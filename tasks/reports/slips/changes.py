@@ -37,7 +37,7 @@ def shown_figures(slips: Slips) -> pa.Table:
     columns = dict(zip(WHO, map(pa.array, (list(_keys(exam)), exam.ids, exam.names)), strict=True))
     for subject, field, texts, picks in _figures(slips):
         distinct = pa.array(texts, pa.string()).dictionary_encode()
-        columns[json.dumps([subject, field], ensure_ascii=False)] = distinct.take(picks)
+        columns[json.dumps([subject, field], ensure_ascii=False)] = distinct.take(picks % len(texts))
     return pa.table(columns)
 
 

@@ -65,6 +65,8 @@ class Slips:
                 ends = [lines.in_group[paper.subject.id][group_picks[paper.subject.id]] for paper in papers]
             subjects = [taken[place] for place in layout.subjects]
             remarks = frozenset().union(*[line.remarks for line in taken])
+            if ends and lines.shows("average") and not all(end.group_average for end in ends):
+                remarks |= {"withheld"}
             name = names[student] or exam.ids[student]
             yield Slip(student, number, name, layout, taken, ends, *self._balance(layout, subjects), remarks)
 

@@ -12,7 +12,7 @@ from tasks.reports.exam import Exam
 from tasks.reports.papers import SMALL_COHORT, Paper, Standing
 from tasks.reports.slips import charts
 from tasks.reports.slips.disclosure import Disclosure, is_alike
-from tasks.stats.schemas import Integers
+from tasks.stats.schemas import BLANK, Integers
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -57,13 +57,23 @@ class Lines:
         self.lines = [[self._line(standing) for standing in standings] for standings in exam.standings]
         """None for a subject not taken."""
         self.in_group: list[list[InGroup]] = [[] for _ in exam.subjects]
-        self.group_picks: Integers = np.zeros(exam.picks.shape, np.int64)
+        self.group_picks: Integers = np.full(exam.picks.shape, -1)
+        """The last item is empty, for those who do not take the subject."""
         self.has_groups = exam.has_groups and (self.shows("average") or self.shows("rank"))
         if self.has_groups:
             self._add_groups()
 
     def shows(self, figure: str) -> bool:
         return figure not in self.hidden
+
+    @property
+    def withheld(self) -> list[str]:
+        """The subjects that lack an average on some slip."""
+        in_groups = {id for id, ends in enumerate(self.in_group) if not all(end.group_average for end in ends[:-1])}
+        found = in_groups | {
+            id for id, lines in enumerate(self.lines) if not all(x.average for x in filter(None, lines))
+        }
+        return [self.exam.subjects[id].name for id in sorted(found) if self.shows("average")]
 
     def _line(self, standing: Standing) -> Line | None:
         if (paper := standing.paper) is None:
@@ -106,11 +116,12 @@ class Lines:
                 for paper in cohort.papers:
                     average, subject = averages.get(group, {}).get(paper, ""), paper.subject.id
                     count = str(paper.groups[group].count) if group in paper.groups else ""
-                    ranks = (self.exam.group_ranks[students, subject] * self.shows("rank")).tolist()
+                    takers = students[self.exam.results.points[students, subject] != BLANK]
+                    ranks = (self.exam.group_ranks[takers, subject] * self.shows("rank")).tolist()
                     ends = (InGroup(average, str(rank), count) if rank else InGroup(average, "", "") for rank in ranks)
                     seen = known[subject]
-                    self.group_picks[students, subject] = [seen.setdefault(end, len(seen)) for end in ends]
-        self.in_group = [list(seen) or [InGroup("", "", "")] for seen in known]
+                    self.group_picks[takers, subject] = [seen.setdefault(end, len(seen)) for end in ends]
+        self.in_group = [[*seen, InGroup("", "", "")] for seen in known]
 
 
 def _percent(standing: Standing) -> str:
