@@ -160,7 +160,8 @@ def _no_marks(sheet: Roles) -> Refusal:
         likeliest = [field for field in numeric if field.kind == "total"] or [f for f in numeric if f.kind == "derived"]
         way_out = WayOut("Name the subjects", subjects_flag(likeliest or numeric))
         return Refusal("it has numbers, but in no column that looks like a subject.", way_out)
-    ways = [WayOut("If it has more columns, name what parts them", {"delimiter": "space"})] * (len(sheet.fields) == 1)
+    is_unsplit = len(sheet.fields) == 1 and " " in sheet.fields[0].title and not sheet.options.delimiter
+    ways = [WayOut("If it has more columns, name what parts them", {"delimiter": "space"})] * is_unsplit
     return Refusal("it has no marks. Its columns are {titles}.", *ways, titles=listed(f.label for f in sheet.fields))
 
 
