@@ -111,3 +111,8 @@ def test_moodle(sheets, header):
 def test_full_marks_in_a_header(sheets, header, full_marks):
     read = sheets.read(f"name,{header}\nAl,45\nBo,31\n")
     assert (read.subjects, read.reading.full_marks.get(header)) == ([header], full_marks)
+
+
+def test_low_marks_are_out_of_what_their_neighbours_are(sheets):
+    read = sheets.read("name,Physics (100),Biology (100)\nAl,45,20\nBo,81,\n")
+    assert list(read.reading.full_marks.values()) == [100, 100]

@@ -1,5 +1,6 @@
 """Rules for what a header means where its words alone do not say: by the row below, its neighbours or its values."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -173,11 +174,13 @@ def full_marks_in_words(column: Field, context: Context) -> float:
     "氏名,数学(100) / 青木,45 / 井上,81",
 )
 def full_marks_as_number(column: Field, context: Context, *, least: int = 5, most: int = 1000, part: int = 4) -> float:
-    """Quiz (2) and Math (2024) have none."""
+    """Quiz (2) and Math (2024) have none. Where another header has the same number, even low marks will do."""
     number = _number(stated_full_marks(column.title, "bare"))
     if not least <= number <= most or column.notation.scale or np.isnan(column.numbers).all():
         return 0
-    return number if np.nanmedian(column.numbers) <= number <= part * column.highest else 0
+    alike = (field for field in context.fields if _number(stated_full_marks(field.title, "bare")) == number)
+    is_reached = any(number <= part * field.highest for field in chain([column], alike))
+    return number if is_reached and np.nanmedian(column.numbers) <= number else 0
 
 
 FULL_MARKS = (max_points_column, out_of_in_cells, full_marks_in_words, full_marks_as_number)
