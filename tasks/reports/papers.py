@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -26,6 +27,10 @@ class Cohort:
     """The students of each."""
     papers: list[Paper]
     """Only those that someone sat."""
+
+    @cached_property
+    def bare_names(self) -> Counter[str]:
+        return Counter(map(_bare_name, self.papers))
 
     @property
     def tallied(self) -> list[Paper]:
@@ -58,8 +63,8 @@ class Paper:
     @cached_property
     def title(self) -> str:
         """For where the full marks are shown anyway: 数学(100) is 数学, unless that is another subject's name too."""
-        name, bare = self.subject.name, _bare_name(self)
-        return bare if sum(_bare_name(paper) == bare for paper in self.cohort.papers) == 1 and bare else name
+        bare = _bare_name(self)
+        return bare if bare and self.cohort.bare_names[bare] == 1 else self.subject.name
 
     @cached_property
     def marks(self) -> Tally:

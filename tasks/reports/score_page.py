@@ -17,7 +17,7 @@ from tasks.stats.scheme import Subject
 
 CELLS_PER_PAGE = 6000
 MOST_GROUPS, MOST_FAILED = 40, 2000
-"""Beyond these, the page leaves the classes' counts and the list below the pass mark to the workbook."""
+"""Beyond these, the page leaves the classes' counts and the list below the pass mark to the tables."""
 
 
 class CountTable(NamedTuple):

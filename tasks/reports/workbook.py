@@ -16,6 +16,8 @@ from tasks.stats.schemas import Integers
 from tasks.stats.scheme import Subject
 
 MOST_ROWS, MOST_COLUMNS = 1_048_576 - 2, 16_384
+MOST_GROUPS = 100
+"""Side by side in the distribution. score_distribution.csv has any number."""
 
 
 def workbook(exam: Exam, heading: Heading, distributions: Sequence[Distribution]) -> bytes:
@@ -122,8 +124,9 @@ def _classes(exam: Exam) -> Table:
 
 def _distribution(exam: Exam, distributions: Sequence[Distribution]) -> Table:
     """A row per bin. Everyone's count and its running total come first, then each class's."""
-    words, groups = exam.words, ["", *filter(None, exam.by_group.names)]
-    rows = []
+    words, named = exam.words, list(filter(None, exam.by_group.names))
+    groups = ["", *named] if len(named) <= MOST_GROUPS else [""]
+    rows: list[tuple[Paper, list[Cell]]] = []
     for each in distributions:
         by_group = dict(zip(each.groups, zip(each.counts.tolist(), each.cumulative.tolist(), strict=True), strict=True))
         blank = [[None] * len(each.bins)] * 2

@@ -90,3 +90,9 @@ def test_a_printed_page_never_ends_inside_a_subject():
     sheet = openpyxl.load_workbook(io.BytesIO(book)).active
     assert [(each.id - 1) / 5 for each in sheet.col_breaks.brk] == [6, 12]
     assert (sheet["A3"].value, sheet.page_setup.paperSize, sheet.page_setup.scale < 100) == (" a_x0001_<", 1, True)
+
+
+def test_the_workbook_needs_no_temporary_folder(monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    book = workbook_of([Table("Results", [Column("Name", "text", ["Ann"])])], "Mock", "a4")
+    assert list(openpyxl.load_workbook(io.BytesIO(book)).active.values) == [("Name",), ("Ann",)]

@@ -38,7 +38,7 @@ class Disclosure:
         self._lacks = {total: _lacks(counted, total, parts) for total, parts in self._parts.items()}
         self._lacking = self._lacking_among(cohort.members)
 
-        self.charted = [paper for paper in cohort.papers if hides_each_mark(paper.norm.marks)]
+        self.charted = {paper for paper in cohort.papers if hides_each_mark(paper.norm.marks)}
         lacking = {total: [count] for total, count in self._lacking.items() if own_norms}
         self.averages = self._rounded({paper: paper.norm.marks for paper in cohort.papers}, self.charted, lacking)
 
@@ -49,7 +49,7 @@ class Disclosure:
             here = self._lacking_among(members)
             lacking = {total: [count, self._lacking[total] - count] for total, count in here.items() if count}
             marks = {paper: paper.groups[group] for paper in papers if group in paper.groups}
-            found[group] = self._rounded(marks, [paper for paper in marks if group in shown[paper]], lacking)
+            found[group] = self._rounded(marks, {paper for paper in marks if group in shown[paper]}, lacking)
         return found
 
     def _lacking_among(self, students: Integers) -> dict[Paper, int]:
@@ -63,7 +63,7 @@ class Disclosure:
         for paper in shown:
             places: int | None = paper.places
             if parts := [part for part in self._parts.get(paper, ()) if part in marks]:
-                others = [marks[each].count for each in marks if each in parts or _overlap(each, paper)]
+                others = [marks[each].count for each in (*parts, *(each for each in marks if _overlap(each, paper)))]
                 left_over = [*lacking.get(paper, ()), *(count - marks[paper].count for count in others)]
                 if any(map(is_too_few, left_over)) or any(part not in shown for part in parts):
                     slack = sum(marks[part].count / 10**part.places for part in parts if part in shown)

@@ -91,7 +91,8 @@ class SlipPages:
     def __init__(self, slips: Slips, heading: pages.Heading) -> None:
         lines = slips.lines
         self.slips, self._language = slips, slips.exam.language
-        self._spreads = {paper: (number, charts.spread(paper.norm)) for number, paper in enumerate(lines.charted)}
+        papers = (paper for cohort in slips.exam.cohorts.values() for paper in cohort.papers if paper in lines.charted)
+        self._spreads = {paper: (number, charts.spread(paper.norm)) for number, paper in enumerate(papers)}
         self._context = {
             "exam": slips.exam,
             "heading": heading,

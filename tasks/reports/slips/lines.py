@@ -53,7 +53,7 @@ class Lines:
         self.exam, self.hidden = exam, hidden
         self._own_norms = own_norms = not exam.options.norms
         self._disclosures = {cohort: Disclosure(cohort, exam.counted, own_norms) for cohort in exam.cohorts.values()}
-        self.charted = [paper for each in self._disclosures.values() for paper in each.charted if self.shows("chart")]
+        self.charted = {paper for each in self._disclosures.values() for paper in each.charted if self.shows("chart")}
         self.lines = [[self._line(standing) for standing in standings] for standings in exam.standings]
         """None for a subject not taken."""
         self.in_group: list[list[InGroup]] = [[] for _ in exam.subjects]
@@ -82,7 +82,6 @@ class Lines:
         score = None if is_alike(paper.norm.marks) else standing.score
         tenths = None if score is None else int(score * 10)
         is_ranked = self.shows("rank") and standing.rank
-        is_charted = self.shows("chart") and paper in disclosure.charted
         remarks = {
             "small": paper.count < SMALL_COHORT and self.shows("score"),
             "withheld": paper not in disclosure.averages and self.shows("average"),
@@ -103,7 +102,9 @@ class Lines:
             rank=str(standing.rank) if is_ranked else "",
             count=str(standing.out_of) if is_ranked else "",
             tenths=tenths,
-            place=charts.place(tenths, exact=self.shows("score")) if is_charted and tenths is not None else None,
+            place=charts.place(tenths, exact=self.shows("score"))
+            if paper in self.charted and tenths is not None
+            else None,
             is_first=standing.rank == 1,
             remarks=frozenset(remark for remark, applies in remarks.items() if applies),
         )
