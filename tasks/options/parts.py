@@ -8,6 +8,8 @@ from tasks.messages import typed
 from tasks.options.declare import Flag, OneOf, Options, names, whole_number
 from tasks.options.sheet import SheetOptions
 
+SHEET = "sheet"
+"""In --group-by and --cohort-by, the name of the file or worksheet."""
 FlagsByPart = dict[str, dict[str, str]]
 
 

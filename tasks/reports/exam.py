@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from tasks.options import ScoreOptions
+from tasks.options.parts import SHEET
 from tasks.ordering import natural
 from tasks.readings import SheetReading
 from tasks.reports import figures
@@ -64,8 +65,8 @@ class Exam:
         self.language: str = options.language or reading.language
         self.words = labels(self.language)
         self.size, self.subjects = len(results.students), results.subjects
-        self.group_by, self.cohort_label = group_by, cohort_label
-        self.group_label: str = self.words["levels"].join(group_by) or self.words["group"]
+        self.group_by, self.cohort_label = group_by, self._heading(cohort_label)
+        self.group_label: str = self.words["levels"].join(map(self._heading, group_by)) or self.words["group"]
         self.group_rank_label: str = self.words["group_rank"].format(group=self.group_label)
 
         self.ids, self.names = self._texts("student_id"), self._texts("student_name")
@@ -130,6 +131,11 @@ class Exam:
 
     def standings_of(self, student: int) -> list[Standing]:
         return [of_subject[pick] for of_subject, pick in zip(self.standings, self.picks[student].tolist(), strict=True)]
+
+    def _heading(self, column: str) -> str:
+        """`sheet` in a flag is the name of each file or worksheet, unless it is a real header."""
+        is_part = column == SHEET and not any(each.header.casefold() == SHEET for each in self.reading.columns)
+        return str(self.words["part"]) if is_part else column
 
     def _texts(self, column: str) -> list[str]:
         students = self.results.students

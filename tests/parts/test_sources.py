@@ -1,6 +1,7 @@
 """Which files and worksheets are the parts, and which flags reach each."""
 
 import pytest
+from reports.reading import document, text
 
 import tasks
 from tasks.intake.parts.listing import exam_name
@@ -133,3 +134,12 @@ def test_a_run_follows_the_files_of_its_folder(exam, build, product):
     assert students() == 2
     build("DeviationScores", exam.folder, output_dir=exam.folder).refused("--output-dir")
     build("DeviationScores", exam.folder / "*.xlsx").refused("holds no sheet")
+
+
+def test_the_report_says_what_each_part_gave_and_the_slips_name_the_group(exam, build, product):
+    exam.files({"1組.csv": FIRST, "2組.csv": "番号,氏名,国語\n1,上田,60"})
+    build("ScoreReport", exam.source, group_by="sheet").ok()
+    report, slips = (text(document(product.out / page).body) for page in ("report.html", "slips.html"))
+    assert "1組.csv: 国語、数学（2人）" in report
+    assert "欠席としました: 1 上田" in report
+    assert ("所属1組" in slips, "sheet" in slips) == (True, False)

@@ -9,9 +9,7 @@ from tasks.intake.parts.part import Part
 from tasks.intake.parts.students import Matching
 from tasks.intake.spellings import plain_label
 from tasks.messages import Place
-
-SHEET = "sheet"
-"""In --group-by and --cohort-by, the name of the part."""
+from tasks.options.parts import SHEET
 
 
 def labels(column: str, levels: Sequence[str], by_part: bool, matching: Matching) -> list[str]:

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from tasks.intake.parts.classes import SHEET
 from tasks.intake.parts.names import subject_in
 from tasks.intake.parts.opening import OpenPart
 from tasks.intake.parts.subjects import GENERAL, is_among
 from tasks.intake.sheets.vocabulary import folded, group_level, kind_of
 from tasks.messages import Message, WayOut
 from tasks.options import SheetOptions
-from tasks.options.parts import FlagsByPart, typed_by_part
+from tasks.options.parts import SHEET, FlagsByPart, typed_by_part
 
 ONE_COLUMN = ("cohort_by", "id_column", "name_column", "subject_column", "points_column")
 FOR_ONE_SHEET = {"skip_rows", "keep_rows", "header_row", "columns", "encoding", "delimiter", "layout", "subjects"}

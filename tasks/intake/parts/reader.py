@@ -13,7 +13,6 @@ import pyarrow as pa
 from tasks.errors import BadInput
 from tasks.intake import BlockMap, Progress
 from tasks.intake.parts.checks import UNMATCHED
-from tasks.intake.parts.classes import SHEET
 from tasks.intake.parts.combine import Exam, Wishes, combine
 from tasks.intake.parts.flags import for_this_part, has_sheet_column, options_for, still_to_tell, with_ways_out
 from tasks.intake.parts.listing import Listing
@@ -25,6 +24,7 @@ from tasks.intake.sheets import SheetReader
 from tasks.intake.sheets.rows.wide import batch_ranges
 from tasks.messages import Message, WayOut
 from tasks.options import Options, PartOptions, ScoreOptions, SheetOptions
+from tasks.options.parts import SHEET
 from tasks.readings import SheetReading
 from tasks.stats.schemas import Marks
 from tasks.storage import Location

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 from tasks.errors import BadInput
-from tasks.intake.parts.classes import SHEET
 from tasks.intake.parts.combine import Wishes, combine
 from tasks.intake.parts.flags import with_ways_out
 from tasks.intake.parts.opening import ALL, OpenPart
@@ -11,6 +10,7 @@ from tasks.intake.parts.part import Part
 from tasks.intake.parts.subjects import has_general_header, is_among
 from tasks.messages import Message, WayOut
 from tasks.options import SheetOptions
+from tasks.options.parts import SHEET
 from tasks.ordering import compared
 from tasks.readings import SheetReading
 from tasks.stats.schemas import BLANK
