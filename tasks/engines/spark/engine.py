@@ -20,6 +20,7 @@ from tasks.engines.spark.partitions import Key, unwrapped
 from tasks.engines.spark.session import session_for, unless_dead
 from tasks.engines.spark.shipping import DriverView
 from tasks.errors import BadInput
+from tasks.messages import Message
 from tasks.stats.merge import Merge
 
 BLOCKS_PER_PARTITION = 8
@@ -27,7 +28,9 @@ ROWS_PER_RANGE = 1_000_000
 
 
 class SparkEngine:
-    def __init__(self, step: str, master: str = "", partitions: int = 0, say: Callable[[str], None] = print) -> None:
+    def __init__(
+        self, step: str, master: str = "", partitions: int = 0, say: Callable[[Message], None] = print
+    ) -> None:
         if not find_spec("pyspark"):
             raise BadInput('--engine spark needs an extra. In the project\'s folder, run: pip install ".[spark]"')
         self.step = step
@@ -37,7 +40,7 @@ class SparkEngine:
 
     def map(self, work: Callable[[Block], Result], blocks: Iterable[Block]) -> Iterator[Result]:
         if not isinstance(blocks, Sequence):
-            self.say(f"{self.step}: this input cannot be split, so Spark reads it in one task.")
+            self.say(Message("{step}: this input cannot be split, so Spark reads it in one task.", step=self.step))
         elif not blocks:
             return
         with self._one_pass() as job:
@@ -63,7 +66,10 @@ class SparkEngine:
         session = session_for(self.master)
         context = session.context(self.say)
         # The session tidies up too, since a traceback can keep an unfinished pass alive for longer than Java.
-        with session.explained(f"Spark failed in {self.step}"), session.cleanup.enter_context(ExitStack()) as cleanup:
+        with (
+            session.explained(Message("Spark failed in {step}", step=self.step)),
+            session.cleanup.enter_context(ExitStack()) as cleanup,
+        ):
             context.setJobGroup(self.step, self.step)
             yield Pass(context, cleanup)
 

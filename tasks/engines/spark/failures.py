@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tasks.errors import TallyflowError
+from tasks.messages import Message
 
 
 class SparkError(TallyflowError):
@@ -19,7 +20,7 @@ def hush_pyspark() -> None:
     logging.getLogger().addFilter(_is_not_from_py4j)
 
 
-def cause(error: Exception, log: str) -> str:
+def cause(error: Exception, log: str) -> Message | str:
     from py4j.protocol import Py4JJavaError
 
     if killed := re.search(r"Application has been killed\. Reason: (.+)", log):  # The error says only that it stopped.
@@ -29,7 +30,7 @@ def cause(error: Exception, log: str) -> str:
             return _gist(str(error))
     elif "JAVA_GATEWAY_EXITED" in str(error):
         return _launch_failure(log)
-    return "its Java process ended unexpectedly."
+    return Message("its Java process ended unexpectedly.")
 
 
 def _is_not_from_py4j(record: logging.LogRecord) -> bool:
@@ -37,11 +38,11 @@ def _is_not_from_py4j(record: logging.LogRecord) -> bool:
     return "py4j" not in Path(record.pathname).parts
 
 
-def _launch_failure(log: str) -> str:
+def _launch_failure(log: str) -> Message | str:
     if re.search(r"JAVA_HOME is not set|/java: No such file|UnsupportedClassVersionError", log):
-        return "it needs Java 17 or later, on the PATH or in JAVA_HOME."
+        return Message("it needs Java 17 or later, on the PATH or in JAVA_HOME.")
     complaint = re.search(r"(?:Exception|Error): (.+)", log)
-    return complaint[1] if complaint else "its Java process ended at once."
+    return complaint[1] if complaint else Message("its Java process ended at once.")
 
 
 def _gist(trace: str) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 
 from tasks.engines.spark.failures import SparkError, cause, hush_pyspark
 from tasks.engines.spark.shipping import ship
+from tasks.messages import Message
 
 DEFAULT_MASTER = "local[*]"
 ON_THIS_MACHINE = {
@@ -32,15 +33,16 @@ class Session:
         os.close(descriptor)
         self._log = Path(name)
 
-    def context(self, say: Callable[[str], None]) -> Any:
+    def context(self, say: Callable[[Message], None]) -> Any:
         if self._context is None:
-            with self.explained(f"Spark did not start with --spark-master {self.master}"):
+            with self.explained(Message("Spark did not start with --spark-master {master}", master=self.master)):
                 self._context = context = self._start()
-                say(f"Spark {context.version} on {self.master}" + (f": {page}" if (page := context.uiWebUrl) else ""))
+                where = ": ".join(filter(None, [self.master, context.uiWebUrl]))
+                say(Message("Spark {version} on {master}", version=context.version, master=where))
         return self._context
 
     @contextmanager
-    def explained(self, failure: str) -> Iterator[None]:
+    def explained(self, failure: Message) -> Iterator[None]:
         from py4j.protocol import Py4JError
         from pyspark.errors import PySparkException
 
@@ -49,7 +51,8 @@ class Session:
         except (Py4JError, PySparkException, ConnectionError, EOFError) as error:
             self._failed = True
             log = self._log.read_text(errors="replace")
-            raise SparkError(f"{failure}: {cause(error, log)}\nSpark's log is {self._log}") from None
+            where = Message("Spark's log is {file}", file=self._log)
+            raise SparkError("{file}: {cause}", details=[where], file=failure, cause=cause(error, log)) from None
 
     def close(self) -> None:
         self.cleanup.close()

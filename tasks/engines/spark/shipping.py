@@ -45,8 +45,9 @@ class DriverView:
         for path, stamp in self.local_files.items():
             if _stamp(path) != stamp:
                 raise StorageError(
-                    f"{path} changed during the run, or a Spark executor does not see the same file. "
-                    "On a cluster, keep --source and --output-dir on HDFS or on a shared mount."
+                    "{file} changed during the run, or a Spark executor does not see the same file. "
+                    "On a cluster, keep --source and --output-dir on HDFS, S3 or on a shared mount.",
+                    file=path,
                 )
 
 

@@ -10,6 +10,7 @@ from functools import cache, partial
 from typing import BinaryIO, Self
 
 from tasks.errors import BadInput, StorageError
+from tasks.messages import Message
 from tasks.storage.hdfs.client import Client, Entry, Refused, Unreachable
 from tasks.storage.hdfs.lease import Lease
 from tasks.storage.hdfs.settings import Settings
@@ -72,7 +73,7 @@ class HdfsLocation(Location):
     def children(self) -> list[Self]:
         if not (entry := self._entry()) or not entry.is_folder:
             return []
-        with self._explained("list"):
+        with self._explained("read"):
             return [self / name for name in sorted(child.name for child in self._client.entries(self.path))]
 
     def open(self) -> BinaryIO:
@@ -90,25 +91,25 @@ class HdfsLocation(Location):
             yield file
 
     def move_onto(self, destination: Self) -> None:
-        with destination._explained("replace"):
+        with destination._explained("write"):
             self._client.make_folders(destination.parent.path)
             self._client.replace(self.path, destination.path)
 
     def remove(self) -> None:
         if self.exists():
-            with self._explained("remove"):
+            with self._explained("write"):
                 self._client.delete(self.path)
 
     @contextmanager
     def lock(self) -> Iterator[None]:
         lease = Lease(self._client, self.path, self.url)
-        with self.parent._explained("write to", missing_is_a_fault=True):
+        with self.parent._explained("write", missing_is_a_fault=True):
             claim = lease.take()
         with lease.kept(claim):
             yield
 
     def confirm_lock(self) -> None:
-        with self._explained("check"):
+        with self._explained("write"):
             Lease(self._client, self.path, self.url).confirm()
 
     def is_same_file(self, other: Location) -> bool:
@@ -135,27 +136,28 @@ class HdfsLocation(Location):
 
     @contextmanager
     def _explained(self, action: str, missing_is_a_fault: bool = False) -> Iterator[None]:
+        cannot = Message("Cannot read {file}" if action == "read" else "Cannot write {file}", file=self)
         try:
             yield
         except FileNotFoundError:
             if missing_is_a_fault:
-                raise StorageError(f"Cannot {action} {self}: it was removed meanwhile.") from None
+                raise StorageError("{cannot}: it was removed meanwhile.", cannot=cannot) from None
             raise FileNotFoundError(errno.ENOENT, "No such file", self.url) from None
         except Unreachable as error:
-            raise StorageError(f"Cannot {action} {self}: HDFS does not answer ({error}).") from None
+            raise StorageError("{cannot}: HDFS does not answer ({cause}).", cannot=cannot, cause=error) from None
         except Refused as error:
             if "(is not a directory)" in str(error):
                 raise NotADirectoryError(errno.ENOTDIR, "Not a directory", self.url) from None
-            raise StorageError(f"Cannot {action} {self}: {_advice(error)}") from None
+            raise StorageError("{file}: {cause}", file=cannot, cause=_advice(error)) from None
 
 
-def _advice(refusal: Refused) -> str:
+def _advice(refusal: Refused) -> Message:
     cause = str(refusal).rstrip(". ")
     if "safe mode" in cause:
-        return "the NameNode is in safe mode, in which HDFS is read-only."
+        return Message("the NameNode is in safe mode, in which HDFS is read-only.")
     if "Permission denied" in cause:
-        return f"{cause}. HADOOP_USER_NAME sets the user."
-    return f"{cause}."
+        return Message("{cause}. HADOOP_USER_NAME sets the user.", cause=cause)
+    return Message.of(f"{cause}.")
 
 
 @cache

@@ -55,5 +55,5 @@ def _properties(file: Path) -> dict[str, str]:
     try:
         found = ElementTree.parse(file).iter("property")
     except (ElementTree.ParseError, OSError) as error:
-        raise BadInput(f"Hadoop's settings in {file} cannot be read: {error}") from None
+        raise BadInput("Hadoop's settings in {file} cannot be read: {cause}", file=file, cause=error) from None
     return {entry.findtext("name", "").strip(): entry.findtext("value", "").strip() for entry in found}
