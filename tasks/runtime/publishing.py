@@ -32,7 +32,7 @@ class Publisher:
         """Empties `staged`. The receipt gets the outputs, and is written last."""
         folder = self._folder
         folder.lock.confirm_lock()
-        ceded = self._ceded(staged.keys() - {name for name, _ in self._ours}, receipt.source)
+        ceded = self._ceded({name: file.digest for name, file in staged.items()}, receipt)
         for name, file in staged.items():
             self._make_way(name, file.digest)
         with folder.publishing(self._key, self._ours | {(name, file.digest) for name, file in staged.items()}):
@@ -49,16 +49,20 @@ class Publisher:
                     folder.remove(name)
             folder.write_receipt(self._key, replace(receipt, outputs=outputs))
 
-    def _ceded(self, names: set[str], source: str) -> dict[str, Receipt]:
+    def _ceded(self, digests: Mapping[str, str], receipt: Receipt) -> dict[str, Receipt]:
         """Takes over files that another step wrote from this source, as before a step was split in a later release.
 
-        Returns what is left of those steps' receipts.
+        Returns what is left of those steps' receipts. A file that both write alike, with the same code, is shared.
         """
-        if not (names := {name for name in names if (self._folder.location / name).exists()}):
+        found = {name: self._found(name) for name in digests}
+        if not (names := {name for name, file in found.items() if file and (name, file.digest) not in self._ours}):
             return {}
         left = {}
         for key, other in self._folder.receipts().items():
-            if (taken := names & other.outputs.keys()) and other.source == source:
+            taken = names & other.outputs.keys()
+            if other.code == receipt.code:
+                taken = {name for name in taken if other.outputs[name].digest != digests[name]}
+            if taken and key != self._key and other.source == receipt.source:
                 self._ours |= {(name, other.outputs[name].digest) for name in taken}
                 left[key] = replace(other, outputs={name: other.outputs[name] for name in other.outputs.keys() - taken})
         return left

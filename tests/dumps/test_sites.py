@@ -43,7 +43,11 @@ def test_choices_of_tables_share_a_folder(product, build):
     for table in ("posts", "Users,tags", "all"):
         build("ParseTable", SITE, table=table).ok()
         assert (product.out / "posts.parquet").exists()
-    assert build("ParseTable", SITE, table="all").ok().steps_run == []
+    build("ParseComments", SITE).ok()
+    assert [build("ParseTable", SITE, table=table).ok().steps_run for table in ("all", "posts")] == [[], []]
+    assert build("ParseComments", SITE, keep_text=True).ok().stderr == ""
+    assert build("ParseTable", SITE, table="all").ok().stderr == ""
+    assert "text" not in stored(product, "comments")[0]
     (product.out / "votes.parquet").unlink()
     assert build("ParseTable", SITE, table="all").ok().steps_run == ["ParseTable"]
 
