@@ -33,7 +33,7 @@ def create_app(shelf: Shelf, runs: Runs) -> Flask:
     app.url_map.converters["exam"] = ExamByName
     app.jinja_options = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.globals.update(_=wording.in_language, MAX_UPLOAD_MB=guards.MAX_UPLOAD_MB)
-    app.jinja_env.filters.update(said=wording.said, answerable=wording.answerable)
+    app.jinja_env.filters.update(said=wording.said, spelled_out=wording.spelled_out, answerable=wording.answerable)
     for screen in (home, sheet, choices, results):
         app.register_blueprint(screen.routes)
 

@@ -13,6 +13,7 @@ FIELDS = {
     "rank": Message("Rank"),
     "group_rank": Message("Rank in class"),
     "average": Message("Average"),
+    "group_average": Message("Class average"),
     "count": Message("Students"),
     "group_count": Message("Students in class"),
     "full_marks": Message("Full marks"),
@@ -21,6 +22,7 @@ FIELDS = {
     "band": Message("Band"),
     "passed": Message("Passed"),
 }
+"""From the most telling to the least."""
 
 Change = dict[str, str]
 
@@ -38,6 +40,7 @@ def reruns(results: Path) -> dict[str, list[Change]]:
 def by_student(changes: list[Change]) -> list[list[Change]]:
     """Those whose own points changed come first: the others only moved with the average."""
     students: dict[tuple[str, str], list[Change]] = defaultdict(list)
-    for change in sorted(changes, key=lambda change: change["field"] != "points"):
+    order = {field: place for place, field in enumerate(FIELDS)}
+    for change in sorted(changes, key=lambda change: order.get(change["field"], len(order))):
         students[change["student_id"], change["student_name"]].append(change)
     return list(students.values())

@@ -42,6 +42,14 @@ class Preview:
         return [column for outcome in self.parts.values() for column in outcome.columns]
 
     @property
+    def scored(self) -> list[str]:
+        return list(dict.fromkeys(column.label for column in self.columns if column.used and column.role == "subject"))
+
+    @property
+    def doubtful(self) -> list[str]:
+        return list(dict.fromkeys(column.label for column in self.columns if column.role == "doubtful"))
+
+    @property
     def groups(self) -> dict[str, str | Message]:
         """What students can be grouped by, and what to call it."""
         columns = {column.label: column.label for column in self.columns if column.role == "group"}

@@ -87,21 +87,22 @@ class KeptExam:
             for name, upload in zip(names, uploads, strict=True):
                 with Path(aside, name).open("wb") as draft:
                     shutil.copyfileobj(upload.content, draft)
-            folder = self._as_folder()
+            folder = self.as_folder().source
             for name in names:
                 Path(aside, name).replace(folder / name)
             if replaced and not (folder / replaced.name).samefile(folder / names[0]):
                 (folder / replaced.name).unlink()
 
-    def _as_folder(self) -> Path:
+    def as_folder(self) -> "KeptExam":
+        """Moves a lone sheet into a folder of its own."""
         if self.source.is_dir():
-            return self.source
+            return self
         gathered = KeptExam(self.name, self.source.with_name(self.name))
         gathered.source.mkdir()
         gathered.change(self.settings())
         self.source.replace(gathered.source / self.source.name)
         self.settings_path.unlink(missing_ok=True)
-        return gathered.source
+        return gathered
 
 
 @dataclass(frozen=True)
@@ -117,32 +118,56 @@ class Shelf:
         found = ExamFolder.at(locate(str(self.folder))).exams
         return {name: KeptExam(name, Path(source.url)) for name, source in found.items()}
 
-    def add(self, uploads: Sequence[Upload], unnamed: str) -> KeptExam:
-        """A new exam, called after what its files' names have in common."""
-        stems = [stem(name) for name in sheet_names(uploads)]
-        shared = stems[0] if len(stems) == 1 else _shared_words(stems) or unnamed
+    def add(self, name: str, uploads: Sequence[Upload]) -> KeptExam:
+        sheet_names(uploads)  # Refuses them before there is a folder to leave behind.
         with _editing:
-            names = (RESULTS, *self.exams(), *(path.name for path in self.folder.iterdir()))
-            taken = {name.casefold() for name in names}
-            numbered = (f"{shared} ({number})" if number > 1 else shared for number in count(1))
-            name = next(name for name in numbered if name.casefold() not in taken)
-            exam = KeptExam(name, self.folder / name)
+            exam = self._vacant(name)
             exam.source.mkdir()
             exam.put(uploads)
             exam.change({})  # Last, since a folder is no exam until it has a settings file.
         return exam
 
-    def delete(self, exam: KeptExam) -> None:
-        """Also the trend, if that holds the exam's marks."""
+    def rename(self, exam: KeptExam, name: str) -> KeptExam:
+        """Its results move along, for the log of changed slips."""
+        if name == exam.name:
+            return exam
         with _editing:
-            in_trend = [self.trend] if (self.trend / exam.name).exists() else []
-            for path in (*in_trend, exam.results, exam.source, exam.settings_path):
-                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+            exam, renamed = exam.as_folder(), self._vacant(name)
+            self._remove_from_trend(exam)
+            _remove(renamed.results)
+            shutil.copyfile(exam.settings_path, renamed.settings_path)
+            exam.source.rename(renamed.source)
+            exam.settings_path.unlink()
+            if exam.results.exists():
+                exam.results.rename(renamed.results)
+        return renamed
+
+    def delete(self, exam: KeptExam) -> None:
+        with _editing:
+            self._remove_from_trend(exam)
+            for path in (exam.results, exam.source, exam.settings_path):
+                _remove(path)
+
+    def _remove_from_trend(self, exam: KeptExam) -> None:
+        """Every file of a trend may hold the exam's marks."""
+        if (self.trend / exam.name).exists():
+            _remove(self.trend)
+
+    def _vacant(self, name: str) -> KeptExam:
+        """A place for an exam of that name, with a number if the name is taken."""
+        taken = {each.casefold() for each in (RESULTS, *self.exams(), *(path.name for path in self.folder.iterdir()))}
+        numbered = (_plain(name) + (f" ({number})" if number > 1 else "") for number in count(1))
+        name = next(each for each in numbered if each.casefold() not in taken)
+        return KeptExam(name, self.folder / name)
+
+
+def _remove(path: Path) -> None:
+    shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
 
 
 def sheet_names(uploads: Sequence[Upload]) -> list[str]:
     """Names that every file system takes, and that lead nowhere else."""
-    names = [_plain_name(upload.name) for upload in uploads]
+    names = [_plain_file_name(upload.name) for upload in uploads]
     if not names:
         raise BadInput("No file was chosen.")
     if others := [name for name in names if not SHEET_SUFFIX.search(name)]:
@@ -152,15 +177,19 @@ def sheet_names(uploads: Sequence[Upload]) -> list[str]:
     return names
 
 
-def _plain_name(given: str) -> str:
-    name = unicodedata.normalize("NFC", re.split(r"[/\\]", given)[-1])
-    start, dot, suffix = re.sub(r'[<>:"|?*\x00-\x1f\x7f]', "_", name).rpartition(".")
-    start = start[:LONGEST_STEM].strip().lstrip(".~$ ").rstrip(". ") or "_"
-    return ("_" if PureWindowsPath(start).is_reserved() else "") + start + dot + suffix
+def shared_name(uploads: Sequence[Upload]) -> str:
+    """`期末` for 期末.xlsx, for 期末_1組 and 期末_2組, and for 1組 期末 and 2組 期末."""
+    first, *others = map(stem, sheet_names(uploads))
+    words, *others_words = (re.split(r"[\s_]+", each) for each in (first, *others))
+    return " ".join(word for word in words if all(word in each for each in others_words)) if others else first
 
 
-def _shared_words(stems: list[str]) -> str:
-    """`期末` of 期末_1組 and 期末_2組, and of 1組 期末 and 2組 期末."""
-    first, *others = (re.split(r"[\s_]+", stem) for stem in stems)
-    shared = [word for word in first if all(word in words for words in others)]
-    return _plain_name(" ".join(shared) + ".").removesuffix(".") if shared else ""
+def _plain_file_name(given: str) -> str:
+    name = re.split(r"[/\\]", given)[-1]
+    return _plain(stem(name)) + name.removeprefix(stem(name)) if SHEET_SUFFIX.search(name) else name
+
+
+def _plain(name: str) -> str:
+    name = re.sub(r'[<>:"/\\|?*\x00-\x1f\x7f]', "_", unicodedata.normalize("NFC", name))
+    name = name.lstrip(".~$ ")[:LONGEST_STEM].strip().rstrip(". ") or "_"
+    return f"_{name}" if PureWindowsPath(name).is_reserved() else name

@@ -77,8 +77,7 @@ class Table:
         single = ("id_column", "name_column", "cohort_by", "subject_column", "points_column")
         freed: dict[str, object] = {flag: "" for flag in single if options.read(flag) == label}
         groups = [group for group in options.group_by if group != label]
-        scored = (each.label for each in self._preview.columns if each.used and each.role == "subject")
-        subjects = [subject for subject in dict.fromkeys(scored) if subject != label]
+        subjects = [subject for subject in self._preview.scored if subject != label]
         is_long = options.layout == "long" or (self._reading and self._reading.layout == "long")
         if label in options.group_by:
             freed["group_by"] = groups
@@ -105,7 +104,7 @@ class Table:
         doubted, reason = self._doubted_columns(row.line), self._aside.get(row.line)
         looks = [self._doubt if each.column.label in doubted else each.look for each in self.headings]
         cells = list(zip_longest(row.cells + [""] * (self._width - len(row.cells)), looks, fillvalue=""))
-        remarks = [remark.at(file="", sheet="", line=0) for remark in self._remarks.get(row.line, ())]
+        remarks = [remark.at(file="", sheet="", line=0, column="") for remark in self._remarks.get(row.line, ())]
         if reason:
             return Line(row.line, cells, "aside", [Message("Set aside: {why}", why=reason)], self._keeping(row.line))
         is_heading = self._reading and row.line <= self._reading.header_line

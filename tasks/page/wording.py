@@ -2,11 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable
 
 from flask import g
 
+from tasks.intake.parts.classes import SHEET
+from tasks.intake.parts.opening import ALL
 from tasks.messages import Message, WayOut
+from tasks.options.declare import names
 from tasks.page.controls import CONTROLS
 from tasks.page.shelf import FLAGS
 from tasks.settings_file import NOT_FROM_A_FILE
@@ -29,6 +31,19 @@ def said(text: str | Message) -> str:
     return re.sub(rf"{shelf}{separator}(({exams}){separator})?", "", sentence)
 
 
-def answerable(ways_out: Iterable[WayOut]) -> list[WayOut]:
-    """Those that a settings file can hold."""
+def spelled_out(way: WayOut) -> str:
+    """Its label, and the words or lines of the sheet that it is about, which a console shows after the flag."""
+    label = said(way.label)
+    values = (
+        re.sub(r"[a-z-]+=", "", value) if name == "per_part" else value
+        for name, value in way.flags.items()
+        if isinstance(value, str) and not FLAGS[name].choices and value not in (ALL, SHEET)
+    )
+    unsaid = [value for value in values if not all(item in label for item in names(value))]
+    return ": ".join([label, *unsaid])
+
+
+def answerable(message: Message) -> list[WayOut]:
+    """Its ways out, as far as a settings file can hold them."""
+    ways_out = (way for each in (message, *message.details) for way in each.ways_out)
     return [way for way in ways_out if all(name in FLAGS and name not in NOT_FROM_A_FILE for name in way.flags)]

@@ -9,11 +9,6 @@ from product import SAMPLES
 
 pytestmark = pytest.mark.browser
 
-DROP = """files => {
-    const dataTransfer = new DataTransfer();
-    for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
-    document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
-}"""
 WORDS = {
     "ja": {
         "exam": "期末",
@@ -51,7 +46,7 @@ def visit(chromium, address):  # noqa: F811
 
     def open_page(language):
         contexts.append(context := chromium.new_context(locale=language))
-        context.set_default_timeout(120_000)
+        context.set_default_timeout(90_000)
         context.add_init_script("print = () => (window.printed = true)")  # No dialog opens in a headless browser.
         context.on("console", lambda message: message.type == "error" and errors.append(message.text))
         context.on("weberror", lambda error: errors.append(error.error))
@@ -66,9 +61,14 @@ def visit(chromium, address):  # noqa: F811
     assert [url for url in requests if not url.startswith(address)] == []
 
 
-def drop(page, files):
+def drop(page, *paths):
+    """As from a file manager."""
+    browser = page.context.new_cdp_session(page)
+    dragged = {"x": 300, "y": 200, "data": {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}}
+    page.wait_for_load_state()
     with page.expect_navigation():
-        page.evaluate(DROP, files)
+        for moment in ("dragEnter", "dragOver", "drop"):
+            browser.send("Input.dispatchDragEvent", {"type": moment, **dragged})
 
 
 def printed(page, button):
@@ -95,15 +95,15 @@ def tab_to(page, text):
 
 
 @pytest.mark.parametrize("language", WORDS)
-def test_from_dropped_files_through_a_refusal_and_a_correction_to_a_pdf(visit, language):
+def test_from_dropped_files_through_a_refusal_and_a_correction_to_a_pdf(visit, product, language):
     words, page = WORDS[language], visit(language)
     names, marks = words["names"], [(50, 80), (70, 60), (65, 72), (41, 45), (90, words["ill"]), (58, 66)]
 
     def sheet(group):
         rows = [f"S{n},{group},{names[n]},{marks[n][0]},{marks[n][1]}" for n in range(6) if n // 3 + 1 == group]
-        return {f"{words['exam']}_{group}.csv": "\n".join([words["header"], *rows])}
+        return product.write(f"{words['exam']}_{group}.csv", "\n".join([words["header"], *rows]))
 
-    drop(page, sheet(1) | sheet(2))
+    drop(page, sheet(1), sheet(2))
     assert page.locator("td.refused").inner_text() == words["ill"]
     page.get_by_role("button", name=words["absence"]).click()
     page.get_by_role("link", name=words["choose"]).click()
@@ -152,7 +152,7 @@ def test_a_trend_of_chosen_exams_and_a_deletion_fit_a_phone(visit):
         with page.expect_navigation():
             page.get_by_label("Choose files").set_input_files(exam)
         assert fits()
-        page.get_by_role("link", name="Choose totals").click()
+        page.get_by_role("link", name="Choose").click()
         assert fits()
         page.goto(home)
     for exam in (exams[0], exams[2]):
@@ -167,3 +167,11 @@ def test_a_trend_of_chosen_exams_and_a_deletion_fit_a_phone(visit):
     page.get_by_role("button", name="Delete").click()
     page.wait_for_url(home)
     assert page.locator("a.name").count() == 2
+
+
+def test_a_dropped_folder_is_one_exam_of_its_name(visit, product):
+    product.write("June/Math.csv", "Name,Math\nAva,50\nBen,70\nCleo,65\n")
+    product.write("June/English.csv", "Name,English\nBen,60\nAva,80\nCleo,70\n")
+    product.write("June/~$Math.xlsx", "Excel's lock")
+    drop(page := visit("en"), product.home / "June")
+    assert (page.inner_text("h1"), page.locator("dd").all_inner_texts()) == ("June", ["3", "English, Math"])

@@ -56,6 +56,14 @@ def test_a_refusal_is_a_question_with_its_cell_marked_and_no_flag(client, shelf)
     assert "Make the slips" not in client.press("Take it back", within="//li[contains(., 'hospital')]").text
 
 
+def test_doubtful_columns_are_settled_by_ticks(client):
+    question = client.upload(
+        {"June.csv": "Name,Math,English,Siblings\nAva,50,80,1\nBen,70,60,0\nCleo,65,70,2\nDan,40,45,1"}
+    )
+    assert question.texts(ROLES)[3] == "Siblings: Unsure"
+    assert client.press("Score the ticked columns").texts("//dd") == ["4", "Math, English"]
+
+
 def test_a_role_is_changed_with_a_click_and_back(client):
     client.upload({"June.csv": SHEET})
     assert client.press("Do not use it", within="//*[@id='role-5']").texts(ROLES)[4] == "English: Not used"
@@ -145,6 +153,13 @@ def test_a_sheet_put_there_by_hand_is_an_exam_and_is_deleted_only_after_a_questi
     assert "more.csv" in client.follow("Delete").text and shelf.exams()
     client.press("Delete")
     assert [path.name for path in shelf.folder.rglob("*") if path.is_file()] == ["notes.docx"]
+
+
+def test_files_with_no_name_in_common_ask_for_one(client, shelf):
+    assert "What is this exam called?" in client.upload({"9A.csv": SHEET, "9C.csv": OTHER_CLASSES}).text
+    renamed = client.press("Rename", name="../Term 1/2")
+    assert renamed.texts("//h1") == ["_Term 1_2"] and "What is this exam called?" not in renamed.text
+    assert {name: exam.settings() for name, exam in shelf.exams().items()} == {"_Term 1_2": {"group_by": "Class"}}
 
 
 def test_a_damaged_settings_file_is_told_of_and_stops_no_other_exam(client, product):

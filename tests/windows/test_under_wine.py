@@ -2,11 +2,10 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from page.client import Client
-from product import PROJECT, SAMPLES, read_table, visible_files
+from product import PROJECT, SAMPLES, read_table, visible_files, wait_until
 
 pytestmark = pytest.mark.windows
 
@@ -28,8 +27,9 @@ def paste(product, windows):
     """Runs a line in cmd. `luigi` there stands for the launcher that pip would install."""
 
     def run(line):
-        product.write("pasted.cmd", re.sub("^luigi", "@python -m luigi", line) + "\r\n")
-        return windows("cmd", "/c", "chcp 65001 >nul & pasted.cmd")
+        # As an argument, the line would be quoted again on its way through Wine.
+        product.env["PASTED"] = re.sub("^luigi", "python -m luigi", line)
+        return windows("cmd", "/c", "%PASTED%")
 
     return run
 
@@ -98,10 +98,10 @@ def test_the_page_makes_slips_and_its_command_finds_them_up_to_date(product, win
 
 def test_the_shortcut_opens_the_folder_that_it_was_made_for(product, windows):
     said = windows("python", "-m", "tasks", "open", "成績 100%", "--shortcut").ok().stdout
-    shortcut = Path(windows("winepath", re.search(r"\w:\\.*\.cmd", said)[0]).ok().stdout.strip())
-    # In place of the server, which would open a browser, a module that shows what it was given.
-    product.write("tasks/__main__.py", "import sys; print(sys.argv[1:])")
-    product.write("tasks/__init__.py", "")
-    product.write("shortcut.cmd", shortcut.read_bytes())
-    shortcut.unlink()
-    assert windows("cmd", "/c", "shortcut.cmd").ok().stdout.strip().endswith("\\成績 100%']")
+    # In place of the server, which would open a browser, a module that notes what it was given.
+    product.write("stand_in/tasks/__init__.py", "")
+    product.write("stand_in/tasks/__main__.py", "import sys; open(__file__ + '.txt', 'wb').write(sys.argv[2].encode())")
+    product.env["PYTHONPATH"] = f"Z:{product.home}/stand_in"
+    windows("start", "/wait", re.search(r"\w:\\.*\.lnk", said)[0]).ok()
+    given = product.home / "stand_in/tasks/__main__.py.txt"
+    assert wait_until(lambda: given.exists() and given.read_text("utf-8"), 60).endswith("\\成績 100%")

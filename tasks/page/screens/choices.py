@@ -38,8 +38,8 @@ def save(exam: KeptExam) -> ResponseReturnValue:
 
 
 def _form(exam: KeptExam, refused: dict[str, str], problems: dict[str, Message]) -> ResponseReturnValue:
-    if (reading := preview(exam).reading) is None:
-        return redirect(url_for("sheet.show", exam=exam), 303)
+    shown = preview(exam)
+    subjects = shown.reading.subjects if shown.reading else shown.scored
     others = [other for other in g.shelf.exams().values() if other != exam and other.results.exists()]
     return render_template(
         "choices.html",
@@ -50,8 +50,8 @@ def _form(exam: KeptExam, refused: dict[str, str], problems: dict[str, Message])
         values=saved | refused,
         problems=problems,
         offered={
-            "subjects": {subject: subject for subject in reading.subjects},
-            "groups": preview(exam).groups,
+            "subjects": {subject: subject for subject in subjects},
+            "groups": shown.groups,
             "exams": {str(other.results): other.name for other in others},
         },
     )

@@ -2,13 +2,13 @@
 
 from importlib.resources import files
 
-from flask import Blueprint, Response, g, redirect, render_template, url_for
+from flask import Blueprint, Response, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from tasks.page.preview import first_choices
 from tasks.page.screens.results import report_job
 from tasks.page.screens.sheet import uploads
-from tasks.page.shelf import KeptExam, Upload
+from tasks.page.shelf import KeptExam, Upload, shared_name
 from tasks.page.wording import in_language as _
 
 routes = Blueprint("home", __name__)
@@ -32,9 +32,15 @@ def add_sample() -> ResponseReturnValue:
 
 
 def _begin(sheets: list[Upload]) -> ResponseReturnValue:
-    exam = g.shelf.add(sheets, unnamed=_("New exam"))
+    exam = g.shelf.add(request.form.get("folder") or shared_name(sheets) or _("New exam"), sheets)
     exam.change(first_choices(exam))
     return redirect(url_for("sheet.show", exam=exam), 303)
+
+
+@routes.post("/exams/<exam:exam>/rename")
+def rename(exam: KeptExam) -> ResponseReturnValue:
+    g.runs.stop(exam.results, g.shelf.trend)
+    return redirect(url_for("sheet.show", exam=g.shelf.rename(exam, request.form["name"])), 303)
 
 
 @routes.get("/exams/<exam:exam>/delete")

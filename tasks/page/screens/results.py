@@ -17,7 +17,10 @@ from tasks.page.wording import in_language as _
 
 routes = Blueprint("results", __name__)
 
-OPENS_PRINT_DIALOG = b'<script>addEventListener("load", () => print())</script>'
+ADDED_TO_SLIPS = {
+    "print": b'<script>addEventListener("load", () => print())</script>',
+    "thumbnail": b"<style>nav { display: none } body { background: none } article { margin: 0 }</style>",
+}
 
 
 def report_job(exam: KeptExam) -> Job:
@@ -105,8 +108,8 @@ def _file(folder: Path, name: str, title: str) -> Response:
     response = send_from_directory(
         folder, name, as_attachment=download, download_name=f"{title} {Path(name).name}", conditional=False
     )
-    if "print" in request.args and not download:
+    for purpose in () if download else ADDED_TO_SLIPS.keys() & request.args.keys():
         response.direct_passthrough = False
-        response.data += OPENS_PRINT_DIALOG
+        response.data += ADDED_TO_SLIPS[purpose]
     response.headers.update({"Content-Security-Policy": guards.RESULT_POLICY, "Cache-Control": "no-store"})
     return response

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from tasks.intake.parts.listing import HIDDEN, SHEET_SUFFIX
 from tasks.intake.parts.opening import OpenPart
-from tasks.messages import WayOut
+from tasks.messages import WayOut, typed
 from tasks.options import PartOptions, SheetOptions
 from tasks.page.controls import CONTROLS
 from tasks.page.preview import Preview, preview
@@ -44,6 +45,11 @@ def _part_in_view(shown: Preview) -> OpenPart | None:
 @routes.post("/answer")
 def answer(exam: KeptExam) -> ResponseReturnValue:
     return _answered(exam, lambda: {name: value for name, value in request.form.items() if name != "revision"})
+
+
+@routes.post("/subjects")
+def name_subjects(exam: KeptExam) -> ResponseReturnValue:
+    return _answered(exam, lambda: {"subjects": typed(request.form.getlist("subject"))})
 
 
 @routes.post("/set-aside")
@@ -88,7 +94,10 @@ def _changing_files(exam: KeptExam, change: Callable[[], object]) -> ResponseRet
 
 
 def uploads() -> list[Upload]:
-    return [Upload(file.filename, file.stream) for file in request.files.getlist("sheets") if file.filename]
+    """Of a folder that was dropped, only its sheets."""
+    sent = [Upload(file.filename, file.stream) for file in request.files.getlist("sheets") if file.filename]
+    sheets = [each for each in sent if SHEET_SUFFIX.search(each.name) and not HIDDEN.match(each.name)]
+    return sheets if request.form.get("folder") else sent
 
 
 def _back(exam: KeptExam, told: str | None = None, part: str | None = None) -> ResponseReturnValue:

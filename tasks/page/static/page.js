@@ -16,13 +16,23 @@ addEventListener("dragover", (event) => {
   body.classList.toggle("dragging", Boolean(dropTarget) && event.dataTransfer.types.includes("Files"));
 });
 addEventListener("dragleave", (event) => event.relatedTarget || body.classList.remove("dragging"));
-addEventListener("drop", (event) => {
+addEventListener("drop", async (event) => {
   event.preventDefault();
   body.classList.remove("dragging");
   if (!dropTarget) return;
-  dropTarget.files = event.dataTransfer.files;
+  const entry = event.dataTransfer.items[0]?.webkitGetAsEntry();
+  dropTarget.form.elements.folder.value = entry?.isDirectory ? entry.name : "";
+  dropTarget.files = entry?.isDirectory ? await filesIn(entry) : event.dataTransfer.files;
   send(dropTarget);
 });
+
+async function filesIn(folder) {
+  const [found, reader] = [new DataTransfer(), folder.createReader()];
+  for (let entries; (entries = await new Promise((done) => reader.readEntries(done))).length; ) {
+    for (const entry of entries) if (entry.isFile) found.items.add(await new Promise((done) => entry.file(done)));
+  }
+  return found.files;
+}
 
 addEventListener("submit", (event) => event.target.target || body.setAttribute("aria-busy", "true"));
 addEventListener("pageshow", () => body.removeAttribute("aria-busy"));
