@@ -58,9 +58,9 @@ def test_a_refusal_is_a_question_with_its_cell_marked_and_no_flag(client, shelf)
 
 def test_doubtful_columns_are_settled_by_ticks(client):
     question = client.upload(
-        {"June.csv": "Name,Math,English,Siblings\nAva,50,80,1\nBen,70,60,0\nCleo,65,70,2\nDan,40,45,1"}
+        {"June.csv": "Name,Math,English,Zork\nAva,50,80,1\nBen,70,60,0\nCleo,65,70,2\nDan,40,45,1"}
     )
-    assert question.texts(ROLES)[3] == "Siblings: Unsure"
+    assert question.texts(ROLES)[3] == "Zork: Unsure"
     assert client.press("Score the ticked columns").texts("//dd") == ["4", "Math, English"]
 
 
