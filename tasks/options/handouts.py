@@ -17,9 +17,11 @@ def _width(value: str) -> Decimal | None:
 
 
 def _moment(value: str) -> str:
-    """As changed_slips.csv writes it, or the start of that."""
+    """As changed_slips.csv writes it, or the start of that. Empty for the last change."""
+    if value.strip() == "last":
+        return ""
     if not re.fullmatch(r"(\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d\S*)?)?)?", moment := value.strip().replace(" ", "T")):
-        raise BadInput("{value!r} is not a day or a time, such as 2026-06-12 or 2026-06-12T15:30.", value=value)
+        raise BadInput("{value!r} is not `last`, a day or a time, such as 2026-06-12T15:30.", value=value)
     return moment
 
 
@@ -35,9 +37,4 @@ class HandoutOptions(Options):
     seal = Flag("Put a box for a guardian's seal or signature on each slip", switch)
     pdf = Flag("Write a PDF beside each file of slips, with Edge, Chrome or Chromium", switch)
     bin = Flag("The width of the distribution's bins, in points (default: about ten bins)", _width)
-
-
-class ReprintOptions(Options):
-    """Scores: ChangedSlips"""
-
-    changed_since = Flag("The slips that changed on or after this day or time (default: in the last change)", _moment)
+    changed_since = Flag("Also write the slips that changed since this day or time, or in the `last` change", _moment)

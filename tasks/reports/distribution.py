@@ -56,7 +56,7 @@ def _scale(paper: Paper) -> tuple[object, ...]:
 
 def _round_width(span: int, least: int = 1) -> int:
     """1, 2 or 5 times a power of ten, or 25 and its like: whichever gives nearest to ten bins."""
-    widths = [factor * 10**power for power in range(19) for factor in (1, 2, 5)]
+    widths: list[int] = [factor * 10**power for power in range(19) for factor in (1, 2, 5)]
     widths += [25 * POINT * 10**power for power in range(10)]
     wanted = span / USUAL_BINS or POINT
     return min((width for width in widths if width >= least), key=lambda width: abs(math.log(width / wanted)))

@@ -55,7 +55,8 @@ class Paper:
         self.full_marks = None if full_marks is None else full_marks / POINT
         """Where electives make them differ between students, the highest."""
         self.count = norm.marks.count
-        self.mean, self.sigma = (norm.mean, norm.sigma) if self.count else (None, None)
+        self.mean = norm.mean if self.count else None
+        self.sigma = norm.sigma if self.count else None
         self.places = min(1 - math.floor(math.log10(self.sigma)), 6) if self.sigma and self.sigma < 1 else 1
         """Decimals for the average and sigma. Marks on a small scale need more than one to show a spread."""
         self.average = figures.fixed(self.mean, self.places)

@@ -1,7 +1,9 @@
 """deviation_scores.xlsx: a row per student, as a teacher lays it out, the statistics, and the office's tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import accumulate
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from tasks.reports.distribution import Distribution, band_counts
 from tasks.reports.exam import Exam
 from tasks.reports.pages import Heading
 from tasks.reports.papers import Paper, Standing
-from tasks.reports.xlsx import Cell, Column, Table, workbook_of
+from tasks.reports.xlsx import PRINTED_ROWS, Cell, Column, Table, page_starts, workbook_of
 from tasks.stats.norm import half_up
 from tasks.stats.schemas import Integers
 from tasks.stats.scheme import Subject
@@ -89,12 +91,16 @@ def _points(standing: Standing) -> Cell:
 
 
 def _by_paper(
-    exam: Exam, name: str, styles: Sequence[tuple[str, str]], rows: Iterable[tuple[Paper, Sequence[Cell]]]
+    exam: Exam, name: str, styles: Sequence[tuple[str, str]], rows: Sequence[tuple[Paper, Sequence[Cell]]]
 ) -> Table:
-    """A table whose rows start with their cohort and subject."""
+    """A table whose rows start with their cohort and subject. A subject's rows are printed on one page."""
     labels = [*[exam.cohort_label] * exam.has_cohorts, exam.words["subject"]]
     body = [[*[paper.cohort.name] * exam.has_cohorts, paper.subject.name, *cells] for paper, cells in rows]
-    return Table.of_rows(exam.words["workbook"][name], [*((label, "text") for label in labels), *styles], body)
+    every = [*((label, "text") for label in labels), *styles]
+    columns = [Column(*style, [row[place] for row in body]) for place, style in enumerate(every)]
+    sizes = list(Counter(paper for paper, _ in rows).values())
+    starts = list(accumulate(sizes, initial=0))
+    return Table(exam.words["workbook"][name], columns, [starts[paper] for paper in page_starts(sizes, PRINTED_ROWS)])
 
 
 def _statistics(exam: Exam) -> Table:
@@ -106,7 +112,7 @@ def _statistics(exam: Exam) -> Table:
         return [marks.count, paper.absent, *norm, marks.median, marks.minimum, marks.maximum, paper.full_marks]
 
     labelled = [(exam.words[name], style) for name, style in styles.items()]
-    return _by_paper(exam, "statistics", labelled, ((paper, cells(paper)) for paper in exam.tallied))
+    return _by_paper(exam, "statistics", labelled, [(paper, cells(paper)) for paper in exam.tallied])
 
 
 def _classes(exam: Exam) -> Table:
@@ -118,7 +124,7 @@ def _classes(exam: Exam) -> Table:
         return [group, marks.count, *means, marks.median, marks.minimum, marks.maximum]
 
     labelled = [(exam.group_label, "text"), *((exam.words[name], style) for name, style in styles.items())]
-    rows = ((paper, cells(paper, group)) for paper in exam.tallied for group in paper.groups)
+    rows = [(paper, cells(paper, group)) for paper in exam.tallied for group in paper.groups]
     return _by_paper(exam, "classes", labelled, rows)
 
 
@@ -140,11 +146,11 @@ def _distribution(exam: Exam, distributions: Sequence[Distribution]) -> Table:
 
 def _bands(exam: Exam) -> Table:
     styles = [*[(exam.group_label, "text")] * exam.has_groups, *((band, "count") for band in exam.bands)]
-    rows = (
+    rows = [
         (paper, [*[group or exam.words["everyone"]] * exam.has_groups, *counts])
         for paper in exam.tallied
         for group, counts in band_counts(exam, paper).items()
-    )
+    ]
     return _by_paper(exam, "bands", styles, rows)
 
 

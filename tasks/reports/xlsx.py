@@ -6,7 +6,6 @@ writing cell by cell takes ten times as long. Nothing passes through a temporary
 
 import heapq
 import io
-import math
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -28,8 +27,10 @@ Cell = str | float | None
 NO_PARTICULAR_DATE = datetime(1980, 1, 1)
 """In place of the time of writing, so that the same result is the same bytes."""
 PAPERS = {"a4": 9, "letter": 1}
-PRINTED_WIDTH, PRINT_SCALE = 190, 68
-"""The characters that fit across a landscape page at that percentage."""
+PRINTED_WIDTH, LEAST_SCALE, USUAL_SCALE = 110, 55, 72
+"""The characters that fit across a landscape page at full size, even in a wide font; and two percentages."""
+PRINTED_ROWS = 42
+"""What a page holds at the usual scale."""
 MOST_PAGE_BREAKS = 1023
 LEAST_WIDTH, MOST_WIDTH, MEASURED_TEXTS = 6, 40, 1000
 LABEL_HEIGHT = 32
@@ -74,11 +75,6 @@ class Table:
     new_pages: Sequence[int] = ()
     """The rows, from 0, that start a printed page."""
 
-    @classmethod
-    def of_rows(cls, name: str, styles: Sequence[tuple[str, str]], rows: Sequence[Sequence[Cell]]) -> "Table":
-        """`styles` has each column's label and style."""
-        return cls(name, [Column(*style, [row[place] for row in rows]) for place, style in enumerate(styles)])
-
     def headed(self, headings: Sequence[str]) -> "Table":
         """With these above its last columns."""
         every = [""] * (len(self.columns) - len(headings)) + list(headings)
@@ -96,6 +92,17 @@ class Table:
         return 1 + any(column.heading for column in self.columns)
 
 
+def page_starts(sizes: Sequence[int], room: int) -> list[int]:
+    """Which of these blocks start a further page, so that none that fits on a page is cut."""
+    starts, used = [], 0
+    for block, size in enumerate(sizes):
+        if used and used + size > room:
+            starts.append(block)
+            used = 0
+        used += size
+    return starts
+
+
 def workbook_of(tables: Sequence[Table], title: str, paper: str) -> bytes:
     with xlsxwriter.Workbook(frame := io.BytesIO(), {"in_memory": True}) as book:
         book.set_properties({"title": title, "created": NO_PARTICULAR_DATE})
@@ -109,6 +116,8 @@ def workbook_of(tables: Sequence[Table], title: str, paper: str) -> bytes:
             with whole.open(name, "w") as member:
                 for text in _with_rows(part, sheets[name]) if name in sheets else [part]:
                     member.write(text.encode())
+        for entry in whole.infolist():
+            entry.create_system = 0  # It would otherwise differ between Windows and the rest.
     return content.getvalue()
 
 
@@ -186,16 +195,13 @@ class _Frame:
 
     def _set_up_printing(self, title: str, paper: str) -> None:
         """By a scale and breaks of our own: "fit to pages" would ignore the breaks, and cut a subject in two."""
-        sheet, repeated = self.sheet, sum(self.widths[: self.frozen])
+        sheet, widths = self.sheet, [width + 1 for width in self.widths]
         spans = [(max(start, self.frozen), stop) for _, start, stop in self._spans() if stop > self.frozen]
-        room = max([PRINTED_WIDTH - repeated, *(sum(self.widths[start:stop]) for start, stop in spans)])
-        breaks = [self.frozen]
-        for start, stop in spans:
-            if sum(self.widths[breaks[-1] : stop]) > room:
-                breaks.append(start)
-        widest = repeated + min(room, sum(self.widths[self.frozen :]))
-        sheet.set_print_scale(min(max(math.floor(PRINT_SCALE * PRINTED_WIDTH / widest), 10), 100))
-        sheet.set_v_pagebreaks(breaks[1:][:MOST_PAGE_BREAKS])
+        repeated, sizes = sum(widths[: self.frozen]), [sum(widths[start:stop]) for start, stop in spans]
+        room = max([100 * PRINTED_WIDTH // LEAST_SCALE - repeated, *sizes])
+        scale = 100 * PRINTED_WIDTH // (repeated + min(room, sum(sizes)))
+        sheet.set_print_scale(min(max(scale, 10), USUAL_SCALE))
+        sheet.set_v_pagebreaks([spans[span][0] for span in page_starts(sizes, room)[:MOST_PAGE_BREAKS]])
         sheet.set_h_pagebreaks([row + self.label_row + 1 for row in self.table.new_pages[:MOST_PAGE_BREAKS]])
         sheet.set_paper(PAPERS[paper])
         sheet.set_landscape()

@@ -13,7 +13,6 @@ from luigi.parameter import ParameterVisibility
 from tasks.errors import BadInput
 from tasks.messages import Message, WayOut
 from tasks.options import HandoutOptions, ScoreOptions, SheetOptions
-from tasks.options.handouts import ReprintOptions
 from tasks.runtime import Bundle, FileTarget, Node, Work
 from tasks.scores.deviation import DeviationScores, Sigma
 from tasks.scores.split import SplitScores
@@ -33,7 +32,7 @@ CHANGE_LOG = "changed_slips.csv"
 class ExamTask(ScoreBranch):
     """A task that shows an exam, which may be one of a series."""
 
-    bookkeeping = (*ScoreBranch.bookkeeping, "series")
+    bookkeeping = (*ScoreBranch.bookkeeping, "series")  # type: ignore[assignment]
     series = luigi.Parameter("", significant=False, positional=False, visibility=ParameterVisibility.PRIVATE)
 
     def after(self, earlier: Sequence[ExamTask], match_by: str = "") -> Self:
@@ -216,7 +215,8 @@ class ScoreReport(ExamTask, Bundle):
     """Report, slips and workbook"""
 
     def requires(self) -> list[Node]:
-        return [self.like(step) for step in (OfficeTables, ReportPage, Slips, SlipPdfs)]
+        reprints = [ChangedSlips] if self.flag_values["changed_since"] else []
+        return [self.like(step) for step in (OfficeTables, ReportPage, Slips, SlipPdfs, *reprints)]
 
     def output(self) -> dict[str, FileTarget]:
         report, slips = self.like(ReportPage).output(), self.like(Slips).output()["slips"]
@@ -225,8 +225,6 @@ class ScoreReport(ExamTask, Bundle):
 
 class ChangedSlips(SlipStep):
     """The slips to print again"""
-
-    option_kinds = (ReprintOptions,)
 
     def requires(self) -> Any:
         return self.like(Slips)
@@ -242,7 +240,7 @@ class ChangedSlips(SlipStep):
         from tasks.reports.slips.files import SlipFile
 
         pages, log = self.slip_pages(work), self.target(CHANGE_LOG).location
-        since = self.options(ReprintOptions).changed_since
+        since = self.options(HandoutOptions).changed_since
         students = changes.logged(log.read_bytes() if log.exists() else b"", pages.slips.exam, since)
         file = SlipFile(self.output().name, students, home="./")
         work.write(self.output(), pages.page(file))

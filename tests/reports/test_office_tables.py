@@ -88,7 +88,7 @@ def test_a_printed_page_never_ends_inside_a_subject():
     figures = [Column(label, "count", [1], heading=f"Paper {n}") for n in range(15) for label in "abcde"]
     book = workbook_of([Table("Results", [Column("Name", "text", [" a\x01<"]), *figures])], "Mock", "letter")
     sheet = openpyxl.load_workbook(io.BytesIO(book)).active
-    assert [(each.id - 1) / 5 for each in sheet.col_breaks.brk] == [6, 12]
+    assert [(each.id - 1) / 5 for each in sheet.col_breaks.brk] == [5, 10]
     assert (sheet["A3"].value, sheet.page_setup.paperSize, sheet.page_setup.scale < 100) == (" a_x0001_<", 1, True)
 
 

@@ -100,3 +100,17 @@ def test_firefox_prints_a_page_per_slip_and_the_whole_list(product, build, firef
     assert ids_on(content, ids) == [[id] for id in ids]
     assert all("保護者印" in words(page) and "あなたの位置" in words(page) for page in pages(content))
     assert ids_on(firefox(product.out / "2/report.html"), ids)[-1] == ids
+
+
+def test_the_workbook_prints_whole_subjects_and_a_class_at_a_time(product, build):
+    sheet = product.write("mock.csv", exams.high_school())
+    flags = {"electives": "物理,生物,地学", "provisional": "()", "bands": "A=55,B", "pass_mark": "30"}
+    build("OfficeTables", sheet, group_by="組", **flags).ok()
+    profile = f"-env:UserInstallation={(product.home / 'office').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", "pdf", product.out / "deviation_scores.xlsx"]
+    subprocess.run(command, cwd=product.home, check=True, capture_output=True, timeout=300)
+    printed = [words(page) for page in pages((product.home / "deviation_scores.pdf").read_bytes())]
+    results = [page for page in printed if "成績一覧" in page]
+    assert [(page.count("H10"), "H1001" in page) for page in results] == [(40, True), (40, False)] * 4
+    assert all(page.count("得点") == page.count("評価") for page in results)
+    assert sum("古典" in page for page in printed if "度数分布表" in page) == 1

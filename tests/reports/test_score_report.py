@@ -1,5 +1,6 @@
 """report.html, the slips and the workbook, read back from a run."""
 
+import json
 import statistics
 from operator import itemgetter
 
@@ -190,6 +191,19 @@ def test_a_flag_or_the_sheets_name_rebuilds_only_what_shows_it(product, build):
     renamed = build("ScoreReport", product.write("july.csv", CLASSES)).ok()
     assert sorted(renamed.steps_run) == ["OfficeTables", "ReportPage", "SlipPdfs", "Slips"]
     assert text(document(product.out / "report.html").find(".//h1")) == "july"
+
+
+def test_files_that_one_older_receipt_covers_are_not_taken_for_the_users(product, report):
+    """The first release wrote the report, the slips and the workbook in one step."""
+    report()
+    receipts, outputs = product.out / ".state/receipts", {}
+    for key in ("ReportPage.html", "Slips.html", "OfficeTables.xlsx"):
+        receipt = json.loads((receipts / f"{key}.json").read_bytes())
+        outputs |= receipt["outputs"]
+        (receipts / f"{key}.json").unlink()
+    (receipts / "ScoreReport.html.json").write_text(json.dumps(receipt | {"step": "ScoreReport", "outputs": outputs}))
+    report(CLASSES.replace("40", "41"))
+    assert [*product.out.glob("*.kept*"), *receipts.glob("ScoreReport*")] == []
 
 
 def test_new_scores_warn_that_the_slips_are_behind(product, report, build):

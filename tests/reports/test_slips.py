@@ -118,7 +118,7 @@ def test_a_correction_is_logged_and_only_its_slips_are_printed_again(run, produc
     ]
     assert changes(product) == first
     corrected = sheet.replace("40", "70").replace("Cat", "Kat")
-    run(corrected, "ChangedSlips", **hidden).ok()
+    run(corrected, "ScoreReport", **hidden, changed_since="last").ok()
     assert changes(product) == [*first, ("c", "Kat", "", "student_name", "Cat", "Kat")]
     assert list(slips(product.out / "changed_slips.html")) == ["Kat"]
     run(corrected, "ChangedSlips", **hidden, changed_since="2000-01-01").ok()

@@ -80,7 +80,7 @@ class Slips:
         if not exams or not now:
             return None
         exams.append((self.exam.title, list(now)))
-        scores = [first and first.tenths for _, (first, *_) in exams]
+        scores = [first.tenths if first else None for _, (first, *_) in exams]
         return Trend(exams, Course.through(scores) if slip.layout.has_course else None)
 
     def _lay_out(self, papers: tuple[Paper, ...]) -> Layout:

@@ -5,6 +5,7 @@ than five, the figure is left off, or rounded until the sum could be anywhere in
 """
 
 from collections.abc import Collection, Mapping
+from fractions import Fraction
 
 import numpy as np
 
@@ -66,14 +67,16 @@ class Disclosure:
                 others = [marks[each].count for each in (*parts, *(each for each in marks if _overlap(each, paper)))]
                 left_over = [*lacking.get(paper, ()), *(count - marks[paper].count for count in others)]
                 if any(map(is_too_few, left_over)) or any(part not in shown for part in parts):
-                    slack = sum(marks[part].count / 10**part.places for part in parts if part in shown)
-                    places = _safe_places(paper, marks[paper].count, max(part.sigma or 0 for part in parts) - slack)
+                    slack = sum(Fraction(marks[part].count, 10**part.places) for part in parts if part in shown)
+                    places = _safe_places(
+                        paper, marks[paper].count, max(part.sigma or Fraction() for part in parts) - slack
+                    )
             if places is not None:
                 averages[paper] = figures.fixed(marks[paper].exact_mean, places)
         return averages
 
 
-def _safe_places(paper: Paper, count: int, needed: float) -> int | None:
+def _safe_places(paper: Paper, count: int, needed: Fraction) -> int | None:
     """The usual decimals, or one fewer, if the sum of `count` marks is then uncertain by as much as is needed."""
     return next((places for places in (paper.places, paper.places - 1) if count / 10**places >= needed), None)
 
