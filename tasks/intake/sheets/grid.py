@@ -1,5 +1,6 @@
 """Cells as text, whichever kind of file they came from."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -17,6 +18,7 @@ from tasks.stats.schemas import Integers
 MAX_COLUMNS = 2000
 HEAD_ROWS = 100
 """The header is looked for among this many rows that are not blank."""
+FEW_BYTES = 4000
 FEW_CELLS = 5000
 """Searching fewer than these takes less time than compiling the pattern."""
 
@@ -128,6 +130,9 @@ def is_filled(trimmed_cells: pa.Array) -> Mask:
 
 def rare_matches(cells: pa.Array, pattern: str) -> Mask:
     """The same as `matches`, and twice as quick where there are none."""
+    # Arrow compiles the pattern at every call, which for one class takes ten times as long as Python's search.
+    if cells.nbytes < FEW_BYTES and not any(map(re.compile(f"(?is){pattern}").fullmatch, cells.to_pylist())):
+        return np.zeros(len(cells), bool)
     if len(cells) < FEW_CELLS:
         return matches(cells, pattern)
     lines = pc.binary_join(pa.ListArray.from_arrays([0, len(cells)], cells), "\n")
