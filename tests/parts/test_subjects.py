@@ -68,7 +68,7 @@ def test_a_student_in_two_classes_does_not_make_them_subjects(exam):
 def test_electives_are_named_by_their_parts_and_nobody_misses_them(exam):
     exam.files(general(国語=EVERYONE, 物理=FIRST, 生物=SECOND))
     assert "absent in 物理: c, d" in exam.read().warnings
-    read = exam.read(electives="物理,生物")
+    read = exam.read(**exam.read().reading.warnings[0].ways_out[0].flags)
     assert (read.subject("物理"), read.warnings) == ([40, 50, None, None], "")
 
 
@@ -96,7 +96,7 @@ def test_parts_with_nothing_in_common_need_cohorts(exam):
 
 def test_a_class_without_a_subject_is_named(exam):
     read = exam.files({"1.csv": "id,math,art|a,40,45|b,50,55", "2.csv": SECOND.format("math")}).read()
-    assert read.warnings == "in no sheet that has art, and so absent there: c, d"
+    assert read.warnings.startswith("in no sheet that has art, and so absent there: c, d\n")
     assert list(map(str, read.reading.notes)) == ["1.csv: math, art of 2 students", "2.csv: math of 2 students"]
 
 

@@ -1,6 +1,6 @@
 """What each part gave, and who is in one part and not in another."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from itertools import combinations
@@ -11,6 +11,8 @@ from tasks.intake.parts.students import Matching
 from tasks.intake.parts.subjects import Subjects, is_among
 from tasks.messages import Message, WayOut
 
+FEWEST_WHO_OPT_OUT = 0.2
+"""A subject that this share of students lack may be an elective. Fewer are more likely absent."""
 Gaps = dict[tuple[tuple[Part, ...], tuple[str, ...]], list[int]]
 """Students, by the parts that should have had them and the subjects that they lack for it."""
 
@@ -43,7 +45,12 @@ class Attendance:
 
     def warnings(self, electives: Collection[str]) -> Iterator[Message]:
         yield from self._namesakes()
-        for (lacking, subjects), students in self._gaps(electives).items():
+        gaps = self._gaps(electives)
+        missed = Counter(subject for (_, subjects), students in gaps.items() for subject in subjects * len(students))
+        chosen = [subject for subject, count in missed.items() if count >= FEWEST_WHO_OPT_OUT * len(self._matching)]
+        offer = WayOut("If each is a subject that only some take", {"electives": [*electives, *chosen]})
+        for (lacking, subjects), students in gaps.items():
+            ways = [offer] if set(subjects) & set(chosen) else []
             facts: dict[str, Any] = {
                 "kind": "missing_from_part",
                 "subjects": subjects,
@@ -51,9 +58,9 @@ class Attendance:
             }
             if lacking:
                 parts = [part.label for part in lacking]
-                yield Message("not in {parts}, and so absent in {subjects}: {students}", parts=parts, **facts)
+                yield Message("not in {parts}, and so absent in {subjects}: {students}", *ways, parts=parts, **facts)
             else:
-                yield Message("in no sheet that has {subjects}, and so absent there: {students}", **facts)
+                yield Message("in no sheet that has {subjects}, and so absent there: {students}", *ways, **facts)
 
     def _gaps(self, electives: Collection[str]) -> Gaps:
         are_joined = cache(self._matching.are_joined)

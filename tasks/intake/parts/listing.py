@@ -53,7 +53,9 @@ class Listing:
 
 
 def stem(name: str) -> str:
-    return SHEET_SUFFIX.sub("", name)
+    """It may name a folder, at the end of which Windows drops spaces and dots."""
+    bare = SHEET_SUFFIX.sub("", name)
+    return bare.rstrip(" .") or bare
 
 
 def exam_name(source: Location) -> str:
