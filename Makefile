@@ -26,7 +26,7 @@ lint: $(VENV)/.lint
 test-browser: $(VENV)/.test $(VENV)/.browser
 	$(BIN)/pytest -m browser
 
-test-install: $(VENV)/.test
+test-install: $(VENV)/.test $(VENV)/.uv
 	$(BIN)/pytest -m install
 
 # Rewrites the parts of the manual that follow from the code.
@@ -50,7 +50,7 @@ docs: $(VENV)/.product
 	$(BIN)/python -m tasks.options.manual > docs/flags.md
 	$(BIN)/tallyflow graph AllReports > docs/images/flow.svg
 
-bench: $(VENV)/.%: $(VENV)/.product
+bench $(VENV)/.uv: $(VENV)/.%: $(VENV)/.product
 	$(BIN)/python -m pip install --quiet --group $*
 	@touch $@
 

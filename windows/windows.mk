@@ -10,7 +10,3 @@ test-windows: .windows/wine $(VENV)/.test $(VENV)/.uv
 .windows/wine: windows/setup
 	rm -rf $(@D)
 	windows/setup $(@D)
-
-$(VENV)/.uv: $(VENV)/.product
-	$(BIN)/python -m pip install --quiet uv
-	@touch $@

@@ -32,28 +32,27 @@ class Control:
 
     look: ClassVar[str] = ""
 
-    @property
     def flag(self) -> Flag[Any]:
         return DECLARED[self.name]
 
     @property
     def widget(self) -> str:
         """Its macro in controls.html."""
-        if self.look or self.flag.is_switch:
+        if self.look or self.flag().is_switch:
             return self.look or "switch"
-        return "one_of" if self.flag.choices or self.among else "text"
+        return "one_of" if self.flag().choices or self.among else "text"
 
     def choices(self, offered: Mapping[str, Mapping[str, Message | str]], chosen: Any) -> dict[str, Message | str]:
         """Includes what is chosen but no longer in the sheet, so that it can be taken back."""
-        known = offered[self.among] if self.among else {choice: choice for choice in self.flag.choices}
+        known = offered[self.among] if self.among else {choice: choice for choice in self.flag().choices}
         return {choice: self.words.get(choice) or known.get(choice, choice) for choice in (*known, *chosen) if choice}
 
     def shown(self, value: str) -> Any:
-        return switch(value) if self.flag.is_switch else value or self.flag.default
+        return switch(value) if self.flag().is_switch else value or self.flag().default
 
     def typed(self, form: Form) -> str:
         value = form.get(self.name, "")
-        return "" if value == self.flag.default else value
+        return "" if value == self.flag().default else value
 
 
 class Ticks(Control):
@@ -70,7 +69,7 @@ class Kept(Ticks):
     """For a flag that lists what to leave out: all is ticked at first."""
 
     def shown(self, value: str) -> tuple[str, ...]:
-        return tuple(choice for choice in self.flag.choices if choice not in names(value))
+        return tuple(choice for choice in self.flag().choices if choice not in names(value))
 
     def typed(self, form: Form) -> str:
         return typed(self.shown(super().typed(form)))
@@ -112,7 +111,7 @@ class Sums(Control):
     def rows(self, value: str, subjects: Iterable[str]) -> tuple[list[tuple[str, list[str]]], str]:
         """The plain sums, with room for two more, and the formulas."""
         try:
-            sums = self.flag.value_of(value)
+            sums = self.flag().value_of(value)
         except BadInput:
             return [], value
         by_spelling, plain, formulas = {quoted(subject): subject for subject in subjects}, [], []

@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from tasks import ScoreReport
 from tasks.errors import TallyflowError
-from tasks.intake.parts.classes import SHEET
 from tasks.intake.parts.flags import for_this_part, options_for
 from tasks.intake.parts.listing import Listing
 from tasks.intake.parts.opening import OpenPart, open_parts
@@ -15,7 +14,7 @@ from tasks.intake.sheets import SheetReader
 from tasks.intake.sheets.grid import Body, Row
 from tasks.messages import Message, WayOut, typed
 from tasks.options import PartOptions, SheetOptions
-from tasks.options.parts import FlagsByPart
+from tasks.options.parts import SHEET, FlagsByPart
 from tasks.page.shelf import KeptExam
 from tasks.readings.sheet import Column, SheetReading
 

@@ -8,7 +8,7 @@ import webbrowser
 from contextlib import closing
 from pathlib import Path
 
-import waitress
+from waitress.server import create_server
 
 from tasks.errors import BadInput
 from tasks.messages import Message, WayOut
@@ -30,7 +30,7 @@ def serve(folder: Path, port: int, in_browser: bool) -> None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns whenever a request has to wait.
         # Waitress refuses a larger upload by its stated length, before it takes any of it.
-        waitress.create_server(guard, sockets=[listener], max_request_body_size=(MAX_UPLOAD_MB + 1) << 20).run()
+        create_server(guard, sockets=[listener], max_request_body_size=(MAX_UPLOAD_MB + 1) << 20).run()
 
 
 def _listener(port: int) -> socket.socket:

@@ -5,10 +5,10 @@ import re
 
 from flask import g
 
-from tasks.intake.parts.classes import SHEET
 from tasks.intake.parts.opening import ALL
 from tasks.messages import Message, WayOut
 from tasks.options.declare import names
+from tasks.options.parts import SHEET
 from tasks.page.controls import CONTROLS
 from tasks.page.shelf import FLAGS
 from tasks.settings_file import NOT_FROM_A_FILE

@@ -13,7 +13,7 @@ WORDS = {
     "ja": {
         "exam": "期末",
         "header": "生徒番号,クラス,氏名,国語,数学",
-        "names": ["青木", "井上", "上田", "江藤", "小川", "加藤"],
+        "names": ["安藤", "井上", "上田", "江藤", "小川", "加藤"],
         "ill": "入院",
         "absence": "欠席",
         "choose": "合計や評価などを設定する",
@@ -77,7 +77,7 @@ def printed(page, button):
 
     with page.expect_popup() as popup:
         page.get_by_text(button).click()
-    popup.value.wait_for_url("**/*.html?print=1")
+    popup.value.wait_for_selector("article")
     popup.value.wait_for_function("() => window.printed")
     pages = PdfReader(io.BytesIO(popup.value.pdf(prefer_css_page_size=True))).pages
     return [unicodedata.normalize("NFKC", each.extract_text()) for each in pages]

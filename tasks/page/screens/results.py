@@ -40,11 +40,10 @@ def show(exam: KeptExam) -> ResponseReturnValue:
     return _screen(job := report_job(exam), [exam], finished, exam=exam)
 
 
-@routes.route("/exams/<exam:exam>/changed", methods=["GET", "POST"])
+@routes.route("/exams/<exam:exam>/results/changed_slips.html", methods=["GET", "POST"])
 def changed_slips(exam: KeptExam) -> ResponseReturnValue:
-    job = Job(ChangedSlips, exam.source, exam.results, {"changed_since": request.args["since"]})
-    to_print = url_for(".exam_file", exam=exam, name="changed_slips.html", print=1)
-    return _screen(job, [exam], lambda: redirect(to_print), exam=exam)
+    job = Job(ChangedSlips, exam.source, exam.results, {"changed_since": request.args.get("since", "")})
+    return _screen(job, [exam], lambda: _file(exam.results, "changed_slips.html", exam.name), exam=exam)
 
 
 @routes.post("/trend/new")
