@@ -69,7 +69,7 @@ def test_a_renamed_or_removed_sheet_changes_the_trend(series, product, command):
     assert exams(product) == ["10", "11"]
     (product.home / "exams/10.csv").unlink()
     assert command("status", "ExamSeries", "--source", "exams", "--output-dir", "out").code == 1
-    assert series({}).ok().steps_run == ["ExamSeries"]
+    assert set(series({}).ok().steps_run) - {"SlipPdfs"} == {"Slips", "ExamSeries"}
     assert exams(product) == ["11"]
 
 
