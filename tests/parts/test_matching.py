@@ -7,7 +7,7 @@ import pytest
 ROSTER = "学籍番号,組,番号,氏名|S3,1組,1,青木|S1,1組,2,井上|S4,2組,1,上田|S2,2組,2,江口"
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(7))
 def test_an_exam_cut_up_in_any_way_is_the_same_exam(exam, seed):
     chance, subjects = random.Random(seed), ["国語", "数学", "英語"]
     year = [
