@@ -32,6 +32,7 @@ test-install: $(VENV)/.test $(VENV)/.uv
 # Rewrites the parts of the manual that follow from the code.
 docs: $(VENV)/.product
 	$(BIN)/python -m tasks.options.manual > docs/flags.md
+	$(BIN)/python -m tasks.intake.sheets.rulebook > docs/rules.md
 	$(BIN)/tallyflow graph AllReports > docs/images/flow.svg
 
 bench: $(VENV)/.bench
@@ -48,6 +49,7 @@ $(VENV)/.product: pyproject.toml
 $(VENV)/.test $(VENV)/.lint $(VENV)/.browser $(VENV)/.# Rewrites the parts of the manual that follow from the code.
 docs: $(VENV)/.product
 	$(BIN)/python -m tasks.options.manual > docs/flags.md
+	$(BIN)/python -m tasks.intake.sheets.rulebook > docs/rules.md
 	$(BIN)/tallyflow graph AllReports > docs/images/flow.svg
 
 bench $(VENV)/.uv: $(VENV)/.%: $(VENV)/.product

@@ -7,6 +7,7 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -38,6 +39,21 @@ def storage_errors(place: object) -> Iterator[None]:
             )
             raise StorageError(message) from error
         raise StorageError("{file}: {cause}", file=error.filename or place, cause=error.strerror or error) from error
+
+
+_receipts_seen: ContextVar["ReceiptsSeen | None"] = ContextVar("receipts", default=None)
+
+
+class ReceiptsSeen(dict[tuple["Folder", str], Receipt | None]):
+    """Inside `looking`, each receipt is read once. On a remote store each read is a round trip."""
+
+    @contextmanager
+    def looking(self) -> Iterator[None]:
+        token = _receipts_seen.set(self)
+        try:
+            yield
+        finally:
+            _receipts_seen.reset(token)
 
 
 def another_folder() -> WayOut:
@@ -113,7 +129,10 @@ class Folder:
             return b""
 
     def receipt(self, key: str) -> Receipt | None:
-        return Receipt.from_json(self.read_state(f"receipts/{key}.json"))
+        known = {} if (looking := _receipts_seen.get()) is None else looking
+        if (self, key) not in known:
+            known[self, key] = Receipt.from_json(self.read_state(f"receipts/{key}.json"))
+        return known[self, key]
 
     def receipts(self) -> dict[str, Receipt]:
         keys = (file.name.removesuffix(".json") for file in (self.state / "receipts").children())

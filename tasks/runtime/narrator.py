@@ -69,15 +69,15 @@ class Narrator:
                     console.warn(warning)
                 else:
                     console.say(Message("Still {text}", text=console.rendered(warning)))
-            names = [
-                target.name
-                for step in steps
-                for target in step.targets()
-                if step in self._roots or not target.name.startswith(INTERMEDIATES)
-            ]
+            names = [target.name for step in steps for target in step.targets() if self._is_a_result(step, target.name)]
             if folder in own_folders or not own_folders:
                 console.say(Message("Results in {folder}: {files}", folder=folder, files=sorted(names)))
         self.link_to_graph()
+
+    def _is_a_result(self, step: Step, name: str) -> bool:
+        """An intermediate is one too, if it is all that was asked for."""
+        in_steps = step in self._roots and all(target.name.startswith(INTERMEDIATES) for target in step.targets())
+        return in_steps or not name.startswith(INTERMEDIATES)
 
     def link_to_graph(self) -> None:
         """luigid's own links hide finished steps, which leaves one dot."""

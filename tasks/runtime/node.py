@@ -19,7 +19,7 @@ from tasks.options import Flag, Options
 from tasks.options.declare import flags_of
 from tasks.runtime import luigi_internals, session, usage
 from tasks.runtime.flags import FlagParameter, parameter_for
-from tasks.runtime.folder import Folder, storage_errors
+from tasks.runtime.folder import Folder, ReceiptsSeen, storage_errors
 from tasks.runtime.stamps import Stamp, digest_of, stamp
 from tasks.runtime.target import FileTarget
 from tasks.storage import locate
@@ -45,8 +45,8 @@ class Node(luigi.Task):
         for name, flag in flags_of(vars(cls).get("option_kinds", ())).items():
             setattr(cls, name, parameter_for(flag))
         cls.declared_flags = flags_of(cls.option_groups())
-        # Base classes and sources cannot be asked for.
-        luigi_internals.set_askable(cls, cls.requires is not luigi.Task.requires)
+        # Sources cannot be asked for, nor base classes: those that require nothing, or say `abstract = True`.
+        luigi_internals.set_askable(cls, cls.requires is not luigi.Task.requires and "abstract" not in vars(cls))
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self._usage = usage.Usage()
@@ -168,11 +168,12 @@ class Node(luigi.Task):
         except (TallyflowError, OSError):
             return False  # run() meets it again, and Luigi reports a failure there far better.
 
-    def refuse_changed_upstream(self) -> None:
+    def refuse_changed_upstream(self) -> Survey:
         """Raises if what this task is made from is no longer what was checked when the run began."""
         survey = Survey()
         if any(map(survey.why_stale, self.upstream())):
             raise too_late(next(filter(None, map(survey.why_stale, self.graph()))))
+        return survey
 
     def on_failure(self, exception: BaseException) -> str:
         if not isinstance(exception, TallyflowError):
@@ -219,10 +220,12 @@ class Survey:
 
     def __init__(self) -> None:
         self._reasons: dict[Node, Message | None] = {}
+        self.receipts = ReceiptsSeen()
 
     def why_stale(self, node: Node) -> Message | None:
         if node not in self._reasons:
-            self._reasons[node] = node.why_stale(self)
+            with self.receipts.looking():
+                self._reasons[node] = node.why_stale(self)
         return self._reasons[node]
 
     def waiting(self, node: Node) -> Message | None:

@@ -33,7 +33,7 @@ def _behind(folder: Folder, receipts: dict[str, Receipt], made: dict[str, Any], 
     stale = downstream(receipts, readers) - {step.key for step in steps}
     if files := sorted(name for key in stale for name in receipts[key].outputs if (folder.location / name).exists()):
         last = sorted(key for key in stale if downstream(receipts, {key}) == {key})
-        commands = [Message.of(_command(receipts[key], receipts, steps)) for key in last]
+        commands = map(Message.of, dict.fromkeys(_command(receipts[key], receipts, steps) for key in last))
         yield Message(
             "out of date in {folder}: {files}. To rebuild:", details=commands, folder=folder, files=_few(files)
         )
@@ -56,4 +56,4 @@ def _command(receipt: Receipt, receipts: dict[str, Receipt], steps: list[Step]) 
         spoken = last.chosen_flags().keys() | last.configured_flags().keys() | last.flags_given()
         flags = {name: value for name, value in flags.items() if name not in settled}
         flags |= {name: last.flag_values[name] for name in sorted(spoken & settled)}
-    return command_line(["luigi", "--module", receipt.module, receipt.step], flags)
+    return command_line(["luigi", "--module", receipt.module, receipt.asked_as], flags)

@@ -37,6 +37,8 @@ class Receipt:
     source: str
     source_url: str
     module: str
+    asked_as: str
+    """With `module` and `flags`, the command that makes it again."""
     flags: dict[str, Any]
     run: str
     reason: Message
@@ -52,7 +54,7 @@ class Receipt:
         try:
             stored = json.loads(content)
             if (format := stored.pop("format")) == 1:  # It still tells which files are ours, but not from what code.
-                stored |= {"code": "", "module": "tasks"}
+                stored |= {"code": "", "module": "tasks", "asked_as": stored["step"]}
                 del stored["version"]
             elif format != FORMAT:
                 return None

@@ -37,6 +37,8 @@ class Step(Branch):
     """A change reruns the step. It serves for what is out of sight, such as the version of a library."""
     uses: ClassVar[tuple[str, ...]] = ()
     """Flags to count as read. Only one that is read out of sight, as in a forked process, has to be named."""
+    part_of: ClassVar[str] = ""
+    """The task that users ask for to get this step, where that is another."""
 
     _claim: admission.Claim | None = None
     """On its folder, for one run. It travels with the task to a worker process."""
@@ -61,7 +63,10 @@ class Step(Branch):
     @property
     def key(self) -> str:
         """Names the receipt. Results in two formats can lie side by side, each with its own."""
-        return str(self.task_family) + "".join(PurePosixPath(target.name).suffix for target in self.targets()[:1])
+        return session.remembered((self, "key"), lambda: f"{self.task_family}{self._first_suffix()}")
+
+    def _first_suffix(self) -> str:
+        return "".join(PurePosixPath(target.name).suffix for target in self.targets()[:1])
 
     def receipt(self) -> Receipt | None:
         return self.folder.receipt(self.key)
@@ -138,9 +143,8 @@ class Step(Branch):
                 stack.enter_context(session.opened(part_of=session.run_id() if admitted else ""))
             self.admit()
             self.before_checks()
-            self.refuse_changed_upstream()
             # An upstream step may have run and written just what it had before.
-            if reason := Survey().why_stale(self):
+            if reason := self.refuse_changed_upstream().why_stale(self):
                 self._rebuild(reason)
 
     def before_checks(self) -> None:
@@ -177,8 +181,8 @@ class Step(Branch):
             inputs = watch.stamps()
             if self.settings() != extras:  # They may hold the listing of a folder.
                 raise too_late(Message("{file} changed", file=self.source_location))
-            self.refuse_changed_upstream()
-            inputs |= stamps_from((node for node in self._inputs_used() if node not in sources), folder, known)
+            with self.refuse_changed_upstream().receipts.looking():
+                inputs |= stamps_from((node for node in self._inputs_used() if node not in sources), folder, known)
             receipt = self._receipt(inputs, reason, work, time.perf_counter() - started)
             if self._claim:
                 self._claim.refuse_rivals(receipt)
@@ -204,6 +208,7 @@ class Step(Branch):
             source=folder.name_of(self.source_location),
             source_url=self.source_location.url,
             module=self.module(),
+            asked_as=self.part_of or self.task_family,
             flags=self.chosen_flags(),
             run=session.run_id(),
             reason=reason,

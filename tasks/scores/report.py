@@ -66,6 +66,7 @@ class ExamTask(ScoreBranch):
 
 class HandoutStep(ExamTask, ScoreStep):
     abstract = True
+    part_of = "ScoreReport"
 
     def requires(self) -> Any:
         return self.like(DeviationScores)
@@ -225,6 +226,8 @@ class ScoreReport(ExamTask, Bundle):
 
 class ChangedSlips(SlipStep):
     """The slips to print again"""
+
+    part_of = ""
 
     def requires(self) -> Any:
         return self.like(Slips)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import stat
 import time
@@ -19,34 +20,48 @@ FAT_TICK_SECONDS = 2.0
 SYNC_BYTES = 8 << 20
 WRITE_BYTES = 1 << 20
 """Linux caches a larger write in larger pages, which took twice the time."""
+PLAIN_NAMES = re.compile(r"\.?\w[\w.-]*(/\w[\w.-]*)*")
+"""A relative path that needs no tidying."""
 
 
 class LocalLocation(Location):
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's own raises on `~$book.xlsx`)
+        # Text, since a look at a large graph makes thousands of these, and a Path takes ten times as long.
+        self._text = str(Path(os.path.expanduser(path)).absolute())  # Path's own raises on `~$book.xlsx`.
         self._here = Path.cwd()  # Kept, so that a message from a Spark executor names the file as the driver would.
+
+    @property
+    def path(self) -> Path:
+        return Path(self._text)
 
     def __str__(self) -> str:
         return str(self.path.relative_to(self._here) if self.path.is_relative_to(self._here) else self.path)
 
     @property
     def url(self) -> str:
-        return str(self.path)
+        return self._text
 
     @property
     def name(self) -> str:
-        return Path(os.path.normpath(self.path)).name
+        return os.path.basename(os.path.normpath(self._text))
 
     @property
     def parent(self) -> Self:
-        return type(self)(self.path.parent)
+        return self._at(os.path.dirname(self._text))
 
     def __truediv__(self, relative: str) -> Self:
-        return type(self)(self.path / relative)
+        if PLAIN_NAMES.fullmatch(relative):
+            return self._at(os.path.join(self._text, relative.replace("/", os.sep)))
+        return self._at(str(self.path / relative))
+
+    def _at(self, text: str) -> Self:
+        other = object.__new__(type(self))
+        other._text, other._here = text, self._here
+        return other
 
     def stat(self) -> Stat | None:
         try:
-            found = self.path.stat()
+            found = os.stat(self._text)
         except (FileNotFoundError, NotADirectoryError):
             return None
         if stat.S_ISFIFO(found.st_mode) or stat.S_ISCHR(found.st_mode):
@@ -63,19 +78,19 @@ class LocalLocation(Location):
         )
 
     def children(self) -> list[Self]:
-        return [type(self)(path) for path in sorted(self.path.iterdir())] if self.path.is_dir() else []
+        return [self / name for name in sorted(os.listdir(self._text))] if os.path.isdir(self._text) else []
 
     def open(self) -> BinaryIO:
-        return self.path.open("rb")
+        return open(self._text, "rb")
 
     @contextmanager
     def create(self) -> Iterator[BinaryIO]:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        os.makedirs(os.path.dirname(self._text), exist_ok=True)
         syncer = ThreadPoolExecutor(1)
         with io.BufferedWriter(synced := _SyncedFile(self.path, syncer)) as file, syncer:
             yield file
             file.flush()
-            synced.start_sync().result()
+            synced.sync()
 
     def move_onto(self, destination: Self) -> None:
         destination.path.parent.mkdir(parents=True, exist_ok=True)
@@ -116,11 +131,14 @@ class _SyncedFile(io.FileIO):
         written = super().write(memoryview(content)[:WRITE_BYTES])
         self._unsynced += written
         if self._unsynced >= SYNC_BYTES and (not self._syncing or self._syncing.done()):
-            self.start_sync()
+            self._await_sync()
+            self._syncing, self._unsynced = self._syncer.submit(os.fsync, self.fileno()), 0
         return written
 
-    def start_sync(self) -> Future[None]:
+    def sync(self) -> None:
+        self._await_sync()
+        os.fsync(self.fileno())
+
+    def _await_sync(self) -> None:
         if self._syncing:
             self._syncing.result()  # The system reports a lost write only once.
-        self._syncing, self._unsynced = self._syncer.submit(os.fsync, self.fileno()), 0
-        return self._syncing

@@ -220,7 +220,7 @@ def test_scoring_one_exam_of_a_series_warns_of_its_trend(build, product, sheet):
 
 def test_a_sheet_that_goes_while_the_trend_is_made_fails_the_run(build, product, sheet, monkeypatch):
     _, second = (product.write(f"exams/{number}.csv", sheet.read_bytes()) for number in (1, 2))
-    monkeypatch.setattr("tasks.reports.trend_page.trend_page", lambda series: second.unlink() or b"")
+    monkeypatch.setattr("tasks.reports.trend_page.trend_page", lambda *_: second.unlink() or b"")
     build("ExamSeries", "exams").refused("changed during the run")
     assert not (product.out / "trend.csv").exists()
 
