@@ -1,1 +1,1 @@
-"""The figures of docs/performance.md: `python -m bench [PART ...]`."""
+"""The figures of docs/performance.md: `python -m bench [ROW ...]`."""
