@@ -33,7 +33,8 @@ test-install: $(VENV)/.test $(VENV)/.uv
 docs: $(VENV)/.product
 	$(BIN)/python -m tasks.options.manual > docs/flags.md
 	$(BIN)/python -m tasks.intake.sheets.rulebook > docs/rules.md
-	$(BIN)/tallyflow graph AllReports > docs/images/flow.svg
+	$(BIN)/tallyflow graph scores > docs/images/scores.svg
+	$(BIN)/tallyflow graph comments > docs/images/comments.svg
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m bench
@@ -50,7 +51,8 @@ $(VENV)/.test $(VENV)/.lint $(VENV)/.browser $(VENV)/.# Rewrites the parts of th
 docs: $(VENV)/.product
 	$(BIN)/python -m tasks.options.manual > docs/flags.md
 	$(BIN)/python -m tasks.intake.sheets.rulebook > docs/rules.md
-	$(BIN)/tallyflow graph AllReports > docs/images/flow.svg
+	$(BIN)/tallyflow graph scores > docs/images/scores.svg
+	$(BIN)/tallyflow graph comments > docs/images/comments.svg
 
 bench $(VENV)/.uv: $(VENV)/.%: $(VENV)/.product
 	$(BIN)/python -m pip install --quiet --group $*

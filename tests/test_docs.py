@@ -34,9 +34,8 @@ def test_the_manual_has_every_task_flag_and_function():
 
 def test_the_generated_pages_are_current(command):
     assert (PROJECT / "docs/flags.md").read_text("utf-8") == manual.page(), "make docs"
-    assert (PROJECT / "docs/images/flow.svg").read_text("utf-8") == command("graph", "AllReports").ok().stdout, (
-        "make docs"
-    )
+    for branch in ("scores", "comments"):
+        assert (PROJECT / f"docs/images/{branch}.svg").read_text("utf-8") == command("graph", branch).ok().stdout
 
 
 @pytest.mark.parametrize(

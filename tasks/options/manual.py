@@ -11,9 +11,10 @@ from tasks.options.declare import Flag, Options
 
 INTRODUCTION = """# Flags
 
-Each flag is also a key in [a settings file or `luigi.cfg`](reference.md#where-a-flag-can-be-set), and a keyword of the
-[Python functions](reference.md#python). `make docs` writes this page from the declarations in `tasks/options/`."""
-ORDER = ("Every", "Scores", "Exam", "Comments")
+Flags can also be [set in a file](reference.md#where-a-flag-can-be-set). Those that shape a table are keywords of the
+[Python functions](reference.md#python) too. `make docs` writes this page from the declarations in `tasks/options/`."""
+ORDER = ("Every", "Scores: files", "Scores: reading", "Scores: one", "Scores: arithmetic", "Scores", "Exam", "Comments")
+"""Of the headings, by their first words. Any other comes last."""
 
 
 def groups() -> list[type[Options]]:

@@ -34,18 +34,21 @@ class Box:
 
 class Layout:
     def __init__(self, boxes: list[Box]) -> None:
-        """Each box comes after those that it needs, so the last is the task that was asked for."""
+        """Each box comes after those that it needs."""
         self.boxes = {box.id: box for box in boxes}
         self._rows: dict[str, int] = {}
         for box in boxes:
             self._rows[box.id] = max((self._rows[need] + 1 for need in box.needs), default=0)
-        chains = self._chains(boxes[-1].id, placed=set())
+        chains: list[list[str]] = []
+        placed: set[str] = set()
+        for last in sorted(self.boxes, key=self._rows.__getitem__, reverse=True):
+            chains += self._chains(last, placed) if last not in placed else []
         self._columns = {id: column for column, chain in enumerate(chains) for id in chain}
 
         self.box_width = 2 * PADDING + LETTER * max(_letters(line) for box in boxes for line in box.lines)
         lanes = [max(self._swing(need, id) for id in chain for need in (id, *self.boxes[id].needs)) for chain in chains]
         self._lefts = list(accumulate((self.box_width + lane + 2 * MARGIN for lane in lanes), initial=MARGIN))
-        rows = [[box for box in boxes if self._rows[box.id] == row] for row in range(self._rows[boxes[-1].id] + 1)]
+        rows = [[box for box in boxes if self._rows[box.id] == row] for row in range(max(self._rows.values()) + 1)]
         self._tops = list(accumulate((max(map(self.height_of, row)) + ROW_GAP for row in rows), initial=MARGIN))
         self.width, self.height = self._lefts[-1] - MARGIN, self._tops[-1] - ROW_GAP + MARGIN
 
