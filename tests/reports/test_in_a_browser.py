@@ -132,6 +132,12 @@ def test_on_a_phone_a_row_keeps_its_title_in_view(visit, task, source, flags):
     assert set(shifts) == {0}
 
 
+def test_on_a_phone_a_slip_keeps_its_radar(visit):
+    tab = visit("Slips", SAMPLES / "scores.csv", "slips.html")
+    tab.set_viewport_size({"width": 360, "height": 700})
+    assert tab.locator(".radar svg").first.bounding_box()["height"] > 200
+
+
 def test_shift_tab_keeps_the_focused_row_below_the_heading(visit, product):
     tab = visit("ExamSeries", product.write("exams/1.csv", random_sheet(50, ["math"])).parent, "trend.html")
     tab.locator(".roster .screen tbody tr").last.focus()
