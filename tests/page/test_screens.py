@@ -162,6 +162,14 @@ def test_files_with_no_name_in_common_ask_for_one(client, shelf):
     assert {name: exam.settings() for name, exam in shelf.exams().items()} == {"_Term 1_2": {"group_by": "Class"}}
 
 
+def test_a_new_exam_never_replaces_its_namesake(client, shelf):
+    for sheet in (SHEET, OTHER_CLASSES):
+        client.get("")
+        client.upload({"June.csv": sheet})
+    assert "You already have an exam of this name" in client.screen.text
+    assert (shelf.folder / "June/June.csv").read_text() == SHEET and len(shelf.exams()) == 2
+
+
 def test_a_damaged_settings_file_is_told_of_and_stops_no_other_exam(client, product):
     product.write("exams/June.csv", SHEET)
     product.write("exams/June.csv.tallyflow.toml", "school = ")

@@ -32,9 +32,11 @@ def add_sample() -> ResponseReturnValue:
 
 
 def _begin(sheets: list[Upload]) -> ResponseReturnValue:
-    exam = g.shelf.add(request.form.get("folder") or shared_name(sheets) or _("New exam"), sheets)
+    name = request.form.get("folder") or shared_name(sheets)
+    told = "namesake" if name in g.shelf.exams() else None
+    exam = g.shelf.add(name or _("New exam"), sheets)
     exam.change(first_choices(exam))
-    return redirect(url_for("sheet.show", exam=exam), 303)
+    return redirect(url_for("sheet.show", exam=exam, told=told), 303)
 
 
 @routes.post("/exams/<exam:exam>/rename")
