@@ -201,7 +201,8 @@ def test_files_that_one_older_receipt_covers_are_not_taken_for_the_users(product
         receipt = json.loads((receipts / f"{key}.json").read_bytes())
         outputs |= receipt["outputs"]
         (receipts / f"{key}.json").unlink()
-    (receipts / "ScoreReport.html.json").write_text(json.dumps(receipt | {"step": "ScoreReport", "outputs": outputs}))
+    older = receipt | {"step": "ScoreReport", "code": "older", "outputs": outputs}
+    (receipts / "ScoreReport.html.json").write_text(json.dumps(older))
     report(CLASSES.replace("40", "41"))
     assert [*product.out.glob("*.kept*"), *receipts.glob("ScoreReport*")] == []
 
@@ -210,4 +211,4 @@ def test_new_scores_warn_that_the_slips_are_behind(product, report, build):
     report()
     run = build("DeviationScores", product.write("mock.csv", CLASSES.replace("40", "41"))).ok()
     assert "slips.html" in run.stderr
-    assert "luigi --module tasks" in run.stderr
+    assert "luigi --module tasks ScoreReport" in run.stderr
