@@ -47,14 +47,7 @@ $(VENV)/.product: pyproject.toml
 	$(BIN)/python -m compileall -q tasks
 	@touch $@
 
-$(VENV)/.test $(VENV)/.lint $(VENV)/.browser $(VENV)/.# Rewrites the parts of the manual that follow from the code.
-docs: $(VENV)/.product
-	$(BIN)/python -m tasks.options.manual > docs/flags.md
-	$(BIN)/python -m tasks.intake.sheets.rulebook > docs/rules.md
-	$(BIN)/tallyflow graph scores > docs/images/scores.svg
-	$(BIN)/tallyflow graph comments > docs/images/comments.svg
-
-bench $(VENV)/.uv: $(VENV)/.%: $(VENV)/.product
+$(VENV)/.test $(VENV)/.lint $(VENV)/.browser $(VENV)/.bench $(VENV)/.uv: $(VENV)/.%: $(VENV)/.product
 	$(BIN)/python -m pip install --quiet --group $*
 	@touch $@
 
