@@ -87,6 +87,7 @@ def _preview(exam: KeptExam, _revision: str) -> Preview:
         outcomes = {part: _outcome_of_part(part, parts, whole) for part in parts if part.grid.head}
     except TallyflowError:  # `whole` has met it too.
         outcomes = {}
+    outcomes = {part: outcome for part, outcome in outcomes.items() if outcome.reading or not part.is_optional}
     return Preview(whole.reading, whole.refusal, outcomes, task.options(PartOptions).per_part)
 
 

@@ -86,7 +86,8 @@ class Table:
             yield WayOut("It holds the points", freed | {"points_column": label})
         elif role != "subject":
             yield WayOut("A subject: score it", freed | {"subjects": [*subjects, label]})
-        if not is_long and subjects and column.role in ("subject", "doubtful"):
+        has_others = any(each.label in subjects for each in self._preview.parts[self._part].columns)
+        if not is_long and has_others and column.role in ("subject", "doubtful"):
             freed["subjects"] = subjects
         if role != "id":
             yield WayOut("The students' IDs", freed | {"id_column": label})

@@ -17,7 +17,17 @@ def test_a_wheel_serves_the_page_outside_the_checkout(product):
     clone, programs = product.home / "clone", product.home / "bin"
     subprocess.run(["git", "clone", "--quiet", PROJECT, clone], check=True)
     own_folders = {"UV_TOOL_DIR": str(product.home / "tools"), "UV_TOOL_BIN_DIR": str(programs)}
-    install = [BIN / "uv", "tool", "install", "--quiet", "--python", sys.executable, "."]
+    install = [
+        BIN / "uv",
+        "tool",
+        "install",
+        "--quiet",
+        "--python",
+        sys.executable,
+        "--with-executables-from",
+        "luigi",
+        ".",
+    ]
     subprocess.run(install, cwd=clone, env=os.environ | own_folders, check=True)
     shutil.rmtree(clone)
     (product.home / "luigi.cfg").unlink()
