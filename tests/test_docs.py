@@ -16,9 +16,7 @@ from tasks.runtime import Node
 PAGES = [*sorted(PROJECT.glob("README*.md")), *sorted(PROJECT.glob("docs/*.md"))]
 REFERENCE = (PROJECT / "docs/reference.md").read_text("utf-8")
 EXAMPLE = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-RUN_ELSEWHERE = re.compile(
-    r"^(make|source|pip|uv|tallyflow (open|serve|shortcut))\b.*|.*(hdfs|s3|https?|spark)://.*", re.M
-)
+RUN_ELSEWHERE = re.compile(r"^(make|source|pip|uv|tallyflow (open|serve))\b.*|.*(hdfs|s3|https?|spark)://.*", re.M)
 """Installs, servers and clusters, which have tests of their own."""
 
 
