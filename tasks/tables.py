@@ -23,10 +23,15 @@ _FORMULA = r"^[=+\-@\t\r＝＋－＠]"
 _HARMLESS = r"^-?\d*\.?\d*$"
 
 
-def write_table(file: BinaryIO, table: pa.Table | pd.DataFrame, format: str = "csv", bom: bool = False) -> int:
+def write_table(
+    file: BinaryIO, table: pa.Table | pd.DataFrame | pd.Series, format: str = "csv", bom: bool = False
+) -> int:
     """Writes a small table, and returns its rows. Excel needs `bom` to read text that is not ASCII."""
-    if isinstance(table, pd.DataFrame):
-        table = pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata()
+    if isinstance(table, pd.DataFrame | pd.Series):
+        frame = pd.DataFrame(table)
+        # groupby leaves its keys in the index, and the figures mean nothing without them.
+        keys = [name for name in frame.index.names if name is not None and name not in frame.columns]
+        table = pa.Table.from_pandas(frame.reset_index(keys), preserve_index=False).replace_schema_metadata()
     return write_tables(file, [table], format, bom)
 
 

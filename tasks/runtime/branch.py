@@ -168,7 +168,7 @@ class Branch(Node):
         return str(self.flag_values["format"])
 
     def check(self) -> None:
-        if self.module() == "tasks":
+        if self.is_built_in():
             self._refuse_settings_for_one_task()
         session.remembered(
             (*self.option_groups(), *(self.flag_values[name] for name in self.declared_flags)), self._check_flags

@@ -47,7 +47,7 @@ def _refuse_unknown_task(name: str) -> None:
 @cache  # Luigi asks nine times in a run, and the answer changes only when a task is defined.
 def _built(root_task: str | None, help_all: bool, _tasks_defined: int) -> argparse.ArgumentParser:
     named = {root_task, *(word.removeprefix("--").partition("-")[0] for word in sys.argv if word.startswith("--"))}
-    built_in = [kind for kind in luigi_internals.task_classes() if issubclass(kind, Node) and kind.module() == "tasks"]
+    built_in = [kind for kind in luigi_internals.task_classes() if issubclass(kind, Node) and kind.is_built_in()]
     parser = luigi_internals.stock_parser(root_task, help_all, [k for k in built_in if k.task_family not in named])
     if root_task in Register.task_names() and issubclass(kind := Register.get_task_cls(root_task), Node):
         _fit_to(kind, parser)

@@ -40,7 +40,7 @@ def _fingerprint(kind: type) -> str:
     while waiting:
         name, file = waiting.pop()
         if file not in digests:
-            digests[file], imported = session.remembered((file, own), lambda: _examined(name, file, own))  # noqa: B023
+            digests[file], imported = session.remembered((file, own), partial(_examined, name, file, own))
             waiting += imported
     summaries().save()
     return digest_of(" ".join(sorted(digests.values())).encode())
@@ -76,7 +76,7 @@ def _module_of(dotted: str, own: frozenset[str]) -> tuple[str, str] | None:
     name, file, folders = "", None, None
     for part in dotted.split("."):
         inner = f"{name}.{part}".lstrip(".")
-        if inner in sys.stdlib_module_names or not (found := session.remembered(inner, lambda: _found(inner, folders))):  # noqa: B023
+        if not (found := session.remembered(inner, partial(_found, inner, folders))):
             break
         name, (file, folders) = inner, found
         if _is_library(name, file or next(iter(folders), ""), own):

@@ -32,12 +32,13 @@ class FlagParameter(luigi.Parameter[Any]):
 
 
 class TextParameter(FlagParameter):
-    def __init__(self, description: str, default: str = "", shown: bool = False) -> None:
+    def __init__(self, description: str, default: str = "", shown: bool = False, is_path: bool = False) -> None:
         super().__init__(description, default, shown)
+        self._is_path = is_path
 
     def normalize(self, x: Any) -> Any:
         text = self.default if x is None else typed(x)
-        return without_secret(str(text)) if self.name == "source" else text
+        return without_secret(str(text)) if self._is_path or self.name == "source" else text
 
 
 class SwitchParameter(FlagParameter):
@@ -58,7 +59,10 @@ Flag, Switch = TextParameter, SwitchParameter
 
 
 def parameter_for(flag: declare.Flag[Any]) -> FlagParameter:
-    shown = flag.name == "source"
-    parameter = SwitchParameter(flag.about) if flag.is_switch else TextParameter(flag.about, flag.default, shown)
+    parameter = (
+        SwitchParameter(flag.about)
+        if flag.is_switch
+        else TextParameter(flag.about, flag.default, shown=flag.name == "source", is_path=flag.is_path)
+    )
     parameter.__set_name__(luigi.Task, flag.name)
     return parameter

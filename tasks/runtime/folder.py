@@ -116,10 +116,12 @@ class Folder:
         return self.state / "tmp" / secrets.token_hex(8)
 
     def write_state(self, name: str, content: bytes) -> None:
-        staged = self.temporary()
+        place = self.state / name
+        staged = place if place.creates_whole else self.temporary()
         with staged.create() as file:
             file.write(content)
-        staged.move_onto(self.state / name)
+        if staged is not place:
+            staged.move_onto(place)
 
     def read_state(self, name: str) -> bytes:
         """Empty if there is no such file."""

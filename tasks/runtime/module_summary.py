@@ -39,16 +39,28 @@ def _summarised(text: bytes) -> Summary:
         match node:
             case ast.Import():
                 imports.update(alias.name for alias in node.names)
+                imports.update(alias.name.partition(".")[0] for alias in node.names if not alias.asname)
             case ast.ImportFrom():
                 module = "." * node.level + (f"{node.module}." if node.module else "")
                 imports.update(module + alias.name for alias in node.names)
             case ast.Call(func=ast.Attribute(attr="import_module") | ast.Name(id="import_module"), args=[first, *_]):
                 imports.update([str(first.value)] if isinstance(first, ast.Constant) else [])
-            case ast.Constant(value=str(value)) if value.endswith((*DATA_SUFFIXES, "templates")):
-                strings.add(value)
+        strings.update(path for path in _paths(node) if path.endswith((*DATA_SUFFIXES, "templates")))
     dump = ast.dump(tree)
     asks_where = any(word in dump for word in ("'__file__'", "resources'", "'PackageLoader'"))
     return Summary(digest_of(dump.encode()), sorted(imports), sorted(strings) if asks_where else [])
+
+
+def _paths(node: ast.AST) -> list[str]:
+    """A string; or the strings that end `here / "sql" / "top.sql"` or `join(here, "sql", "top.sql")`, as one path."""
+    match node:
+        case ast.Constant(value=str(text)):
+            return [text]
+        case ast.BinOp(left, ast.Div(), ast.Constant(value=str(name))):
+            return [f"{folder}/{name}" for folder in _paths(left)] or [name]
+        case ast.Call(func=ast.Attribute(attr="join" | "joinpath"), args=parts):
+            return ["/".join(str(part.value) for part in parts if isinstance(part, ast.Constant))]
+    return []
 
 
 def _does_nothing(line: ast.stmt) -> bool:

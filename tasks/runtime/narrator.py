@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from tasks.messages import Message
 from tasks.runtime import console, events, runlog, session
+from tasks.runtime.branch import Branch
 from tasks.runtime.folder import INTERMEDIATES, Folder
 from tasks.runtime.node import Node
 from tasks.runtime.outdated import outdated_warnings
@@ -62,7 +63,7 @@ class Narrator:
         """After a run that succeeded."""
         if not self._log.steps:
             console.say(Message("Everything is up to date."))
-        own_folders = {root.folder for root in self._roots if isinstance(root, Step)}
+        own_folders = {root.folder for root in self._roots if isinstance(root, Branch)}
         for folder, steps in self._finished.items():
             for warning in outdated_warnings(folder, steps):
                 if folder in self._log.steps:

@@ -21,7 +21,7 @@ from tasks.runtime import luigi_internals, session, usage
 from tasks.runtime.flags import FlagParameter, parameter_for
 from tasks.runtime.folder import Folder, ReceiptsSeen, storage_errors
 from tasks.runtime.stamps import Stamp, digest_of, stamp
-from tasks.runtime.target import FileTarget
+from tasks.runtime.target import FileTarget, files_below
 from tasks.storage import locate
 
 AnyOptions = TypeVar("AnyOptions", bound=Options)
@@ -67,6 +67,10 @@ class Node(luigi.Task):
         if cls.__module__ == "__main__":
             return Path(getattr(sys.modules["__main__"], "__file__", "__main__")).stem
         return "tasks" if cls.__module__.startswith("tasks.") else cls.__module__
+
+    @classmethod
+    def is_built_in(cls) -> bool:
+        return cls.module() == "tasks"
 
     @property
     def param_kwargs(self) -> dict[str, Any]:
@@ -128,7 +132,8 @@ class Node(luigi.Task):
 
     def like(self, kind: type[AnyNode], **changes: Any) -> AnyNode:
         """A task of another kind with the same flags."""
-        return self.clone(kind, **changes)  # type: ignore[no-any-return]
+        task: AnyNode = self.clone(kind, **changes)
+        return task
 
     def upstream(self) -> list[Node]:
         return session.remembered((self, "upstream"), lambda: nodes_for(self.requires()))
@@ -211,7 +216,9 @@ class PlainTask(Node):
         return None if self.task.complete() else Message("{task} is not complete", task=self.task.task_family)
 
     def input_stamps(self, reader: Folder, known: Mapping[str, Stamp]) -> dict[str, Stamp | None]:
-        files = [locate(target.path) for target in luigi.task.flatten_output(self.task) if hasattr(target, "path")]
+        """A target may be a folder of parts, as Spark and Hadoop write them."""
+        places = [locate(target.path) for target in luigi.task.flatten_output(self.task) if hasattr(target, "path")]
+        files = [file for place in places for file in files_below(place)]
         return {reader.name_of(file): stamp(file, known.get(reader.name_of(file))) for file in files}
 
 

@@ -11,13 +11,12 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any, ClassVar
 
-from luigi.parameter import ParameterVisibility
 from luigi.rpc import RPCError
 
 from tasks.errors import BadInput, TallyflowError
 from tasks.messages import Message
 from tasks.options import RunOptions
-from tasks.runtime import admission, events, freshness, session, usage
+from tasks.runtime import admission, events, freshness, luigi_internals, own_steps, session, usage
 from tasks.runtime.branch import Branch, Source
 from tasks.runtime.fingerprint import fingerprint
 from tasks.runtime.folder import Folder, storage_errors
@@ -26,7 +25,7 @@ from tasks.runtime.progress import ProgressMeter
 from tasks.runtime.publishing import Publisher
 from tasks.runtime.receipts import Receipt
 from tasks.runtime.source_watch import SourceWatch
-from tasks.runtime.stamps import Stamp, digest_of
+from tasks.runtime.stamps import Stamp
 from tasks.runtime.target import FileTarget
 from tasks.runtime.work import Work
 from tasks.storage import Location
@@ -42,6 +41,11 @@ class Step(Branch):
 
     _claim: admission.Claim | None = None
     """On its folder, for one run. It travels with the task to a worker process."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "build" in vars(cls) and "abstract" not in vars(cls):  # It may fetch its data itself, and require nothing.
+            luigi_internals.set_askable(cls, True)
 
     def build(self, work: Work) -> None:
         """Does the step's work, writing through `work`."""
@@ -63,10 +67,11 @@ class Step(Branch):
     @property
     def key(self) -> str:
         """Names the receipt. Results in two formats can lie side by side, each with its own."""
-        return session.remembered((self, "key"), lambda: f"{self.task_family}{self._first_suffix()}")
+        return session.remembered((self, "key"), self._key)
 
-    def _first_suffix(self) -> str:
-        return "".join(PurePosixPath(target.name).suffix for target in self.targets()[:1])
+    def _key(self) -> str:
+        variant = "" if self.is_built_in() else own_steps.variant(self)
+        return self.task_family + variant + "".join(PurePosixPath(target.name).suffix for target in self.targets()[:1])
 
     def receipt(self) -> Receipt | None:
         return self.folder.receipt(self.key)
@@ -81,12 +86,7 @@ class Step(Branch):
     def stored_settings(self, read: Iterable[str]) -> dict[str, Any]:
         """As a receipt holds them, given the flags that were read."""
         settings = {name: self.flag_values[name] for name in sorted({*read, *self.uses} & self.declared_flags.keys())}
-        for name, parameter in self.get_params():
-            if name not in self.declared_flags and name not in self.bookkeeping:
-                text = str(parameter.serialize(self.flag_values[name]))
-                may_be_secret = not parameter.significant or parameter.visibility == ParameterVisibility.PRIVATE
-                settings[name] = digest_of(text.encode(errors="replace")) if may_be_secret else text
-        return settings | dict(json.loads(json.dumps(self.settings())))
+        return settings | own_steps.parameters(self) | dict(json.loads(json.dumps(self.settings())))
 
     def why_stale(self, survey: Survey) -> Message | None:
         if (receipt := self.receipt()) is None:
@@ -106,11 +106,16 @@ class Step(Branch):
         """Upstream steps must be fresh, since their receipts speak for their files."""
         now = stamps_from(self.reads(), self.folder, receipt.inputs)
         if further := receipt.inputs.keys() - now.keys():
-            for node in reversed(self.graph()[:-1]):
+            for node in reversed(self._within_reach()):
                 if not further <= now.keys() and isinstance(node, Step | Source):
                     found = node.input_stamps(self.folder, receipt.inputs)
                     now |= found if further & found.keys() else {}
         return now
+
+    def _within_reach(self) -> list[Node]:
+        """All that `build` may read. It can open --source even where no task under it does."""
+        reads_for_itself = not self.is_built_in() and not self.own_sources()
+        return [*[Source(source=self.flag_values["source"])] * reads_for_itself, *self.graph()[:-1]]
 
     def input_stamps(self, reader: Folder, known: Mapping[str, Stamp]) -> dict[str, Stamp | None]:
         prefix, outputs = reader.prefix_of(self.folder), receipt.outputs if (receipt := self.receipt()) else {}
@@ -175,6 +180,8 @@ class Step(Branch):
             try:
                 with usage.recorded_in(self._usage):
                     self.build(work)
+                if not self.is_built_in():
+                    own_steps.review(self, work, self._usage.steps)
             except BadInput:
                 watch.refuse_change()  # Half a file looks like a bad one.
                 raise
@@ -194,7 +201,7 @@ class Step(Branch):
                 return node.location == self.source_location and (self._usage.source or "source" in self._usage.flags)
             return node in self._usage.steps
 
-        return [*self.reads(), *filter(was_used, self.graph()[:-1])]
+        return [*self.reads(), *filter(was_used, self._within_reach())]
 
     def _receipt(self, inputs: Mapping[str, Stamp | None], reason: Message, work: Work, seconds: float) -> Receipt:
         folder = self.folder

@@ -27,7 +27,7 @@ class AnyStorage(FileSystem):
 
     def listdir(self, path: str) -> Iterator[str]:
         """Every file below the path."""
-        return (file.url for place in _matching(path) for file in _below(place) if not _is_folder(file))
+        return (file.url for place in _matching(path) for file in files_below(place))
 
     def remove(self, path: str, recursive: bool = True, skip_trash: bool = True) -> None:
         for place in reversed(list(_below(locate(path)))) if recursive else [locate(path)]:
@@ -42,6 +42,11 @@ def _matching(path: str) -> list[Location]:
     return [
         child for folder in _matching(pattern.parent.url) for child in folder.children() if name.fullmatch(child.name)
     ]
+
+
+def files_below(place: Location) -> list[Location]:
+    """A file stands for itself."""
+    return [found for found in _below(place) if not _is_folder(found)]
 
 
 def _below(place: Location) -> Iterator[Location]:

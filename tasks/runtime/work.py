@@ -55,11 +55,11 @@ class Work(ExitStack):
             yield cast(BinaryIO, hashed := _Hashing(file))
         staged.digest = hashed.digest.hexdigest()
 
-    def write(self, target: FileTarget, content: bytes) -> None:
+    def write(self, target: FileTarget, content: bytes | str) -> None:
         with self.create(target) as file:
-            file.write(content)
+            file.write(content.encode() if isinstance(content, str) else content)
 
-    def write_table(self, target: FileTarget, table: pa.Table | pd.DataFrame, format: str = "") -> int:
+    def write_table(self, target: FileTarget, table: pa.Table | pd.DataFrame | pd.Series, format: str = "") -> int:
         """Writes a small table and returns its rows. With no format it is a step file, and its name decides."""
         from tasks.tables import write_table
 
@@ -82,15 +82,17 @@ class Work(ExitStack):
 
     def say(self, lines: Iterable[Message | str]) -> None:
         """How the source was read."""
-        self._notes += map(Message.of, [lines] if isinstance(lines, str) else lines)
+        self._notes += map(Message.of, [lines] if isinstance(lines, str | Message) else lines)
 
     def warn(self, warnings: Iterable[Message | str]) -> None:
         """What the user should check in the source."""
-        self._warnings += map(Message.of, [warnings] if isinstance(warnings, str) else warnings)
+        self._warnings += map(Message.of, [warnings] if isinstance(warnings, str | Message) else warnings)
 
     @property
     def account(self) -> Account:
-        return Account(self.rows, self._notes, self._warnings, self.counters)
+        """With Python's own integers: a count from pandas is numpy's, which JSON does not take."""
+        counters = {name: int(count) for name, count in self.counters.items()}
+        return Account(None if self.rows is None else int(self.rows), self._notes, self._warnings, counters)
 
     @cached_property
     def engine(self) -> Engine:

@@ -99,9 +99,9 @@ class Download:
     @cached_property
     def _version(self) -> Version | None:
         with suppress(FileNotFoundError), self._explained():
-            # A URL that is signed for GET refuses HEAD.
+            # A URL that is signed for GET refuses HEAD, and a script may answer it with a length of 0.
             with suppress(HTTPError), self._ask("HEAD") as response:
-                return Version.of(response)
+                return version if (version := Version.of(response)).size else version._replace(size=None)
             with self._ask("GET", Range="bytes=0-0") as response:
                 return Version.of(response)
         return None
@@ -154,13 +154,18 @@ class Download:
         except HTTPError as error:
             if error.code in GONE:
                 raise FileNotFoundError(2, "No such file", self._shown) from None
-            raise self._failure(f"{error.code} {error.reason}") from None
+            raise self._failure(_without_queries(f"{error.code} {error.reason}")) from None
         except (OSError, HTTPException, ValueError) as error:
             cause = error.args[0] if error.args and isinstance(error.args[0], Message) else None
-            raise self._failure(cause or re.sub(r"\?\S*", "", str(getattr(error, "reason", error)))) from None
+            raise self._failure(cause or _without_queries(getattr(error, "reason", error))) from None
 
     def _failure(self, cause: object) -> StorageError:
         return StorageError("{file} cannot be downloaded: {cause}", file=self._shown, cause=cause)
+
+
+def _without_queries(cause: object) -> str:
+    """urllib quotes a URL that it refuses, such as that of a redirect."""
+    return re.sub(r"\?\S*", "", str(cause))
 
 
 class _KeepsMethod(urllib.request.HTTPRedirectHandler):

@@ -26,6 +26,8 @@ class Location(ABC):
 
     has_neighbours = True
     """Whether it lies in a folder whose other files can be named."""
+    creates_whole = False
+    """Whether `create` shows the file only once it is whole, so that a small one needs no temporary name."""
 
     @property
     @abstractmethod

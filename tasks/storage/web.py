@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 WEB = re.compile(r"https?://", re.IGNORECASE)
 QUERY_MARK = "#query-"
-SIGNING = re.compile(r"(x-(amz|goog)-.*|signature|expires|awsaccesskeyid|key-pair-id|policy|token|sig|s[eprtv])=", re.I)
-"""Parameters that change each time a URL is signed, while the file stays the same."""
+SIGNING = re.compile(r"(x-(amz|goog)-.*|signature|expires|awsaccesskeyid|key-pair-id|policy|sig|s[eprtv])=", re.I)
+"""Parameters that change each time a URL is signed, while the file stays the same. A `token` may name the file."""
 
 
 class Downloads:

@@ -46,8 +46,8 @@ def test_the_results_are_those_of_a_disk_and_an_idle_run_reads_no_source(
     build(task, url(f"{path}/{sample}"), output_dir=url(f"{path}/結果")).ok()
     tables = {name: content for name, content in visible_files(product.out).items() if name.endswith(".csv")}
     assert tables.items() <= s3.results(f"{path}/結果").items()
-    read, stock = [], location.S3Location._read
-    monkeypatch.setattr(location.S3Location, "_read", lambda file, *span: read.append(file.url) or stock(file, *span))
+    read, stock = [], location.S3Location._get
+    monkeypatch.setattr(location.S3Location, "_get", lambda file, **how: read.append(file.url) or stock(file, **how))
     assert "up to date" in build(task, url(f"{path}/{sample}"), output_dir=url(f"{path}/結果")).ok().stdout
     assert read and [name for name in read if "/結果/" not in name] == []
 

@@ -151,3 +151,17 @@ def test_a_signature_is_kept_nowhere_and_a_new_one_downloads_nothing(build, prod
 def test_results_cannot_go_to_the_web_and_a_password_is_refused_unseen(build, web):
     build("ParseComments", SAMPLES / "comments.xml", output_dir=web.url).refused("s3://")
     assert "SECRET" not in build("ParseComments", web.url.replace("//", "//me:SECRET@")).refused("password").stderr
+
+
+def test_two_tokens_may_name_two_files(web):
+    first, second = (tasks.ParseComments(source=f"{web.url}?token={token}") for token in "ab")
+    assert first.source_location != second.source_location
+
+
+def test_a_query_is_hidden_in_any_flag_that_names_a_place(web):
+    assert "SECRET" not in str(tasks.Sigma(norms=f"{web.url}?sig=SECRET").chosen_flags())
+
+
+def test_a_redirect_that_is_refused_is_named_without_its_query(build, web):
+    web.status, web.headers = 302, {"Location": "s3://bucket/Comments.xml?sig=SECRET"}
+    assert "SECRET" not in build("ParseComments", web.url).refused("302").stderr

@@ -21,6 +21,8 @@ MAX_COPY_BYTES = 5 << 30
 
 
 class S3Location(Location):
+    creates_whole = True
+
     def __init__(self, bucket: str, path: str) -> None:
         self.bucket, self.path = bucket, posixpath.normpath("/" + path.lstrip("/"))
         self._object = {"Bucket": bucket, "Key": self.path[1:]}
@@ -58,6 +60,10 @@ class S3Location(Location):
 
     def open(self) -> BinaryIO:
         return io.BufferedReader(self._reader(), BUFFER_BYTES)
+
+    def read_bytes(self) -> bytes:
+        """In one request, since most are receipts."""
+        return self._get()
 
     def read_range(self, start: int, length: int) -> bytes:
         return self._reader().read_range(start, length)
@@ -120,11 +126,15 @@ class S3Location(Location):
         return RangeReader(OpenFile(head["ContentLength"], partial(self._read, head["ETag"])), nullcontext)
 
     def _read(self, etag: str, start: int, length: int) -> bytes:
-        """Every range comes from the one version. boto3 does not ask again for a body that is cut."""
+        """Every range comes from the one version."""
+        return self._get(IfMatch=etag, Range=f"bytes={start}-{start + length - 1}")
+
+    def _get(self, **conditions: str) -> bytes:
+        """boto3 does not ask again for a body that is cut."""
         from botocore.exceptions import BotoCoreError
 
         with s3(self) as client:
-            ask = partial(client.get_object, **self._object, IfMatch=etag, Range=f"bytes={start}-{start + length - 1}")
+            ask = partial(client.get_object, **self._object, **conditions)
             for _ in range(ATTEMPTS - 1):
                 body = ask()["Body"]
                 with suppress(BotoCoreError):
