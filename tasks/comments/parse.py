@@ -9,6 +9,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from tasks.comments.step import CommentStep
+from tasks.errors import BadInput
 from tasks.intake.dumps.schemas import SCHEMAS
 from tasks.intake.dumps.sites import file_of
 from tasks.messages import Message
@@ -50,6 +51,13 @@ class SiteDump(CommentDump):
 
 
 class ParseStep(CommentStep):
+    def hashes_itself(self, source: Location) -> bool:
+        from tasks.intake.dumps.blocks import is_read_by_range
+
+        with suppress(BadInput, OSError):  # Parquet, or else `build` meets it again.
+            return is_read_by_range(source)
+        return False
+
     def parser(self, work: Work) -> DumpParser:
         from tasks.jobs.dump_tables import DumpParser
 
@@ -61,6 +69,7 @@ class ParseStep(CommentStep):
             lambda name: work.create(self.target(name)),
             work.progress,
             work.threads,
+            work.block_digests,
         )
 
     def give_account(self, work: Work, parser: DumpParser, readings: Mapping[str, DumpReading]) -> None:

@@ -29,6 +29,7 @@ from tasks.options.dump import TABLES
 from tasks.readings import DumpReading
 from tasks.stats.schemas import PROBLEMS
 from tasks.storage import Location
+from tasks.storage.block_digests import BlockDigests
 
 ROW_GROUP_BYTES = 8 << 20
 
@@ -42,6 +43,8 @@ class DumpParser:
     """Starts the output file of this name, afresh if it was started before."""
     progress: Progress = lambda done, total: None
     threads: int = 0
+    block_digests: BlockDigests = field(default_factory=dict)
+    """Gets those of each file that is read by range."""
     blocks: int = field(default=0, init=False)
     slow_blocks: int = field(default=0, init=False)
     _further: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set), init=False)
@@ -96,6 +99,8 @@ class DumpParser:
             again = [table for table, own in groupby(batches, attrgetter("table")) if not self._write(table, own)]
         self.blocks += reader.blocks
         self.slow_blocks += reader.slow_blocks
+        if not isinstance(reader, ParquetReader):
+            self.block_digests[file] = reader.digests
         return reader.readings | (self._parse_file(file, again, progress) if again else {})
 
     def _write(self, table: str, batches: Iterable[Batch]) -> bool:

@@ -18,7 +18,7 @@ from tasks.runtime.flags import TextParameter
 from tasks.runtime.folder import Folder
 from tasks.runtime.node import Node, Survey, too_late
 from tasks.runtime.receipts import SOURCE
-from tasks.runtime.stamps import Stamp, stamp
+from tasks.runtime.stamps import Stamp, compared_source
 from tasks.runtime.target import FileTarget
 from tasks.settings_file import read_settings, settings_file
 from tasks.storage import Location, locate
@@ -61,7 +61,7 @@ class Source(Node):
         return {f"{name}/{part}" if part else name: file for part, file in self.files().items()}
 
     def input_stamps(self, reader: Folder, known: Mapping[str, Stamp]) -> dict[str, Stamp | None]:
-        return {name: stamp(file, known.get(name)) for name, file in self.named_files(reader).items()}
+        return {name: compared_source(file, known.get(name)) for name, file in self.named_files(reader).items()}
 
 
 class Branch(Node):

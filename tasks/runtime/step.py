@@ -59,6 +59,10 @@ class Step(Branch):
         """What shapes the output besides flags, parameters, code and input files, such as the source's name."""
         return {}
 
+    def hashes_itself(self, source: Location) -> bool:
+        """Whether `build` fills in `work.block_digests` for this file, which then need not be read a second time."""
+        return False
+
     def target(self, name: str) -> FileTarget:
         if building := usage.of_current_build():
             building.steps.add(self)
@@ -172,7 +176,9 @@ class Step(Branch):
         events.progress(self.task_family, folder, 0)
         with (
             SourceWatch(
-                lambda: {k: v for node in sources for k, v in node.named_files(folder).items()}, known
+                lambda: {k: v for node in sources for k, v in node.named_files(folder).items()},
+                known,
+                self.hashes_itself,
             ) as watch,
             self.progress_meter(self._input_bytes) as meter,
             Work(self.task_family, folder, RunOptions.of(self.flag_values), meter) as work,
@@ -185,11 +191,11 @@ class Step(Branch):
             except BadInput:
                 watch.refuse_change()  # Half a file looks like a bad one.
                 raise
-            inputs = watch.stamps()
+            inputs = watch.stamps(work.block_digests)
             if self.settings() != extras:  # They may hold the listing of a folder.
                 raise too_late(Message("{file} changed", file=self.source_location))
             with self.refuse_changed_upstream().receipts.looking():
-                inputs |= stamps_from((node for node in self._inputs_used() if node not in sources), folder, known)
+                inputs |= stamps_from((node for node in self._inputs_used() if node not in sources), folder, {})
             receipt = self._receipt(inputs, reason, work, time.perf_counter() - started)
             if self._claim:
                 self._claim.refuse_rivals(receipt)

@@ -19,6 +19,7 @@ from tasks.runtime.publishing import Staged
 from tasks.runtime.receipts import Account
 from tasks.runtime.stamps import new_digest
 from tasks.runtime.target import FileTarget
+from tasks.storage.block_digests import BlockDigests
 from tasks.storage.local import LocalLocation
 
 if TYPE_CHECKING:
@@ -38,6 +39,8 @@ class Work(ExitStack):
         """0 leaves the number open."""
         self.progress = progress
         """Call it with what is done and the whole, in any unit."""
+        self.block_digests: BlockDigests = {}
+        """For a step that hashes a source as it reads it, as `Step.hashes_itself` says."""
         self.staged: dict[str, Staged] = {}
         self.logs: dict[str, Staged] = {}
         self._step, self._folder, self._how = step, folder, how

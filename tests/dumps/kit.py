@@ -9,11 +9,11 @@ from datetime import datetime
 import py7zr
 
 from tasks.errors import BadInput
-from tasks.intake.dumps.blocks import BLOCK_BYTES
 from tasks.intake.dumps.reader import DumpReader
 from tasks.options import DumpOptions
 from tasks.readings import DumpReading
 from tasks.storage import locate
+from tasks.storage.block_digests import BLOCK_BYTES
 
 DECLARATION = '<?xml version="1.0" encoding="utf-8"?>\n'
 SPLINTERS = [

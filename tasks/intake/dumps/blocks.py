@@ -13,8 +13,8 @@ from tasks.intake.dumps.archives import is_packed, unpack
 from tasks.intake.dumps.markup import MAX_PIECE_BYTES, ROW_START, ROW_START_BYTES
 from tasks.messages import Place
 from tasks.storage import Location
+from tasks.storage.block_digests import block_digest
 
-BLOCK_BYTES = 4 * 2**20
 HEAD_BYTES = 1024
 USUAL_ROW_BYTES = 4096
 """Enough to reach the next row, nearly always."""
@@ -48,6 +48,8 @@ class LoadedBlock:
     source_offset: int
     """How far into the source file it reaches."""
     is_last: bool
+    digest: bytes = b""
+    """Of the byte range that it stands for, if it does."""
 
     def load(self) -> "LoadedBlock":
         return self
@@ -66,12 +68,13 @@ class ByteRange:
     def load(self) -> LoadedBlock:
         for margin in (USUAL_ROW_BYTES, MAX_PIECE_BYTES + 2 * ROW_START_BYTES):
             data = self.source.read_range(self.start, self.end - self.start + margin)
-            if following := ROW_START.search(data, self.end - self.start):
+            if (following := ROW_START.search(data, self.end - self.start)) or self.start + len(data) >= self.size:
                 break
         end = following.start() if following else len(data)
         start = _first_row(data, default=end) if self.start else 0
         is_last = start < end and self.start + end >= self.size
-        return LoadedBlock(self.table, memoryview(data)[start:end], "XML, UTF-8", self.end, is_last)
+        digest = block_digest(memoryview(data)[: self.end - self.start])
+        return LoadedBlock(self.table, memoryview(data)[start:end], "XML, UTF-8", self.end, is_last, digest)
 
 
 @dataclass(frozen=True)
@@ -113,11 +116,15 @@ XmlBlock = ByteRange | LoadedBlock
 
 def split(source: Location, tables: Sequence[str], size: int, block_bytes: int, threads: int) -> Iterable[XmlBlock]:
     """The blocks can be iterated more than once."""
-    head = source.read_range(0, HEAD_BYTES)
-    if not head or is_packed(head) or _encoding(head, source) != "utf-8":
+    if not is_read_by_range(source):
         return Stream(tables, source, block_bytes, threads)
     [table], starts = tables, range(0, size, block_bytes)
     return [ByteRange(table, source, start, min(start + block_bytes, size), size) for start in starts]
+
+
+def is_read_by_range(source: Location) -> bool:
+    head = source.read_range(0, HEAD_BYTES)
+    return bool(head) and not is_packed(head) and _encoding(head, source) == "utf-8"
 
 
 def size_of(source: Location) -> int:

@@ -45,6 +45,7 @@ class Parsed:
     open_section: Section | None
     form: str
     source_offset: int
+    digest: bytes
 
 
 def parse_block(options: DumpOptions, block: XmlBlock, section: Section | None = None) -> Parsed:
@@ -67,6 +68,7 @@ def parse_block(options: DumpOptions, block: XmlBlock, section: Section | None =
         open_section=rest.lexer.section,
         form=text.form,
         source_offset=text.source_offset,
+        digest=text.digest,
     )
 
 

@@ -11,7 +11,7 @@ from typing import TypeVar
 import pyarrow as pa
 
 from tasks.intake import BlockMap, Progress
-from tasks.intake.dumps.blocks import BLOCK_BYTES, XmlBlock, size_of, split
+from tasks.intake.dumps.blocks import XmlBlock, size_of, split
 from tasks.intake.dumps.document import DocumentCheck
 from tasks.intake.dumps.parse import Parsed, parse_block
 from tasks.intake.dumps.schemas import SCHEMAS
@@ -19,6 +19,7 @@ from tasks.options import DumpOptions, default_threads
 from tasks.readings import DumpReading
 from tasks.stats.schemas import PROBLEMS
 from tasks.storage import Location
+from tasks.storage.block_digests import BLOCK_BYTES
 
 Item = TypeVar("Item")
 
@@ -47,6 +48,8 @@ class DumpReader:
         self.blocks = 0
         self.slow_blocks = 0
         """Those in which lxml had to read a row."""
+        self.digests: list[bytes] = []
+        """Of the file's blocks, if it is read by range."""
 
     def batches(
         self, map_blocks: BlockMap = map, progress: Progress = lambda done, total: None
@@ -62,6 +65,7 @@ class DumpReader:
                     problems = [found._asdict() | {"problem": str(found.problem)} for found in document.follow(parsed)]
                     self.blocks += 1
                     self.slow_blocks += parsed.needed_lxml
+                    self.digests += filter(None, [parsed.digest])
                     progress(parsed.source_offset, size)
                     yield Batch(table, parsed.rows, pa.Table.from_pylist(problems, PROBLEMS))
                 self.readings[table] = document.finish()
