@@ -15,8 +15,8 @@ import pytest
 from dumps.kit import by_expat, dump, read_file, row, seven_zip
 from product import SAMPLES
 
-from tasks.intake.dumps import bzip
-from tasks.intake.dumps.read_ahead import ReadAhead
+from tasks.errors import StorageError
+from tasks.intake.dumps import packed_file, sevenzip
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -162,25 +162,48 @@ def test_an_endless_row_is_refused_without_unpacking_it(tmp_path, packer):
     assert threading.enumerate() == threads
 
 
-def unpack_in_chunks(packed, size):
-    chunks = [packed[start : start + size] for start in range(0, len(packed), size)]
-    return b"".join(bzip.unpack(lambda: iter(chunks), ReadAhead(threads=2)))
+def test_a_damaged_bzip2_stream_among_others_is_not_passed_over(read):
+    stream = bz2.compress(row().encode())
+    for at in range(len(stream) - 1):  # The last byte ends in padding.
+        damaged = stream[:at] + bytes([stream[at] ^ 0x40]) + stream[at + 1 :]
+        result = read(stream + damaged + stream)
+        assert result.refusal or len(result.comments) == 3, at
 
 
-@pytest.mark.parametrize("chunk_bytes", [11, 1000, 2**20])
-def test_bzip2_blocks_are_found_at_any_bit(monkeypatch, chunk_bytes):
-    monkeypatch.delattr(bzip, "_in_one_piece")
-    words = random.Random(1).choices([XML[:3000], XML[3000:5000], b"?"], k=1200)
-    assert unpack_in_chunks(bz2.compress(b"".join(words), 1), chunk_bytes) == b"".join(words)
+@pytest.fixture
+def small_pieces(monkeypatch):
+    """The starts of those that are read."""
+    starts, read_piece = [], packed_file._read_piece
+    monkeypatch.setattr(packed_file, "BUFFER_BYTES", 1000)
+    monkeypatch.setattr(packed_file, "_read_piece", lambda file, at: starts.append(at) or read_piece(file, at))
+    return starts
 
 
-def test_bzip2_resumes_in_one_piece_after_an_unusual_block():
-    content = XML * 2 + b" " * 12_000_000 + XML
-    assert unpack_in_chunks(bz2.compress(content, 1), 1000) == content
+@pytest.mark.parametrize("packer", PACKERS)
+def test_an_archive_of_many_pieces(read, small_pieces, packer):
+    assert read(PACKERS[packer](XML)).comments == by_expat(XML)
+    assert len(set(small_pieces)) > 3
+
+
+@pytest.mark.parametrize("packer", PACKERS)
+@pytest.mark.parametrize("failure", [OSError(5, "Input/output error"), StorageError("the server is gone.")])
+def test_a_failing_store_is_not_called_a_damaged_archive(read, monkeypatch, packer, failure):
+    def fail(file, at):
+        if at == 30_000:
+            raise failure
+        return read_piece(file, at)
+
+    read_piece, rng = packed_file._read_piece, random.Random(1)
+    monkeypatch.setattr(packed_file, "BUFFER_BYTES", 10_000)
+    monkeypatch.setattr(packed_file, "_read_piece", fail)
+    with pytest.raises(type(failure)) as raised:
+        read(PACKERS[packer](dump(*(row(rng.randbytes(1000).hex()) for _ in range(60))).encode()))
+    assert raised.value is failure
 
 
 def test_nothing_is_unpacked_beyond_the_table(read, monkeypatch):
-    blocks, unpack = [], bzip._unpack_block
-    monkeypatch.setattr(bzip, "_unpack_block", lambda block: blocks.append(block) or unpack(block))
-    assert read(seven_zip({"Comments.xml": SMALL, "Posts.xml": XML * 10})).comments == by_expat(SMALL)
-    assert len(XML) * 10 > 900_000 and len(blocks) == 1
+    chunks, unpack = [], sevenzip._lzma2
+    monkeypatch.setattr(sevenzip, "_lzma2", lambda *given: (chunks.append(chunk) or chunk for chunk in unpack(*given)))
+    site = {"Comments.xml": SMALL, "Posts.xml": b" " * 5 * 2**20}
+    assert read(seven_zip(site, METHODS["LZMA2"])).comments == by_expat(SMALL)
+    assert len(chunks) == 1

@@ -1,13 +1,13 @@
 """Streams the tables out of whatever they are packed in, which the first bytes tell."""
 
-import errno
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from tasks.errors import BadInput, TallyflowError
 from tasks.intake.dumps import unpackers
+from tasks.intake.dumps.packed_file import PackedFile
 from tasks.intake.dumps.schemas import SCHEMAS
 from tasks.intake.dumps.sites import NAMES_SHOWN, DumpName, missing
 from tasks.intake.dumps.unpackers import Archive, Chunks
@@ -39,16 +39,17 @@ def is_packed(head: bytes) -> bool:
 
 def tables_in(source: Location, wanted: Sequence[str]) -> list[str]:
     """Those of the tables that this file holds, in its order. If one alone is wanted, it must be there."""
-    with source.open() as file, _opened(file, source, threads=1) as (container, archive):
+    with source.open() as file, _opened(PackedFile(file), source, threads=1) as (container, archive):
         return list(_places(archive.names, container, wanted, source))
 
 
-def unpack(file: BinaryIO, source: Location, wanted: Sequence[str], threads: int) -> Generator[Member, None, None]:
+def unpack(file: PackedFile, source: Location, wanted: Sequence[str], threads: int) -> Generator[Member, None, None]:
     """The tables in one pass. Each one's chunks must be exhausted before the next is asked for."""
     with _opened(file, source, threads) as (container, archive):
         for table, index in _places(archive.names, container, wanted, source).items():
             form = container if container in unpackers.STREAMS else f"{container}, {archive.names[index]}"
-            yield Member(table, form, _guarded(archive, index, source, container))
+            with closing(_guarded(archive, index, file, source, container)) as chunks:
+                yield Member(table, form, chunks)
 
 
 def _container(head: bytes) -> str:
@@ -56,16 +57,17 @@ def _container(head: bytes) -> str:
 
 
 @contextmanager
-def _opened(file: BinaryIO, source: Location, threads: int) -> Iterator[tuple[str, Archive]]:
-    container = _container(file.read(SIGNATURE_BYTES))
-    file.seek(0)
-    with _damage_named(source, container):
+def _opened(file: PackedFile, source: Location, threads: int) -> Iterator[tuple[str, Archive]]:
+    container = _container(file.whole().read(SIGNATURE_BYTES))
+    with _damage_named(file, source, container):
         if container == "7z":
             from tasks.intake.dumps.sevenzip import SevenZip
 
             archive: Archive = SevenZip(file, threads)
+        elif container == "zip":
+            archive = unpackers.Zip(file.whole())
         else:
-            archive = unpackers.Zip(file) if container == "zip" else unpackers.SingleFile(file, container, source.name)
+            archive = unpackers.SingleFile(file.whole(), container, source.name)
     with closing(archive):
         yield container, archive
 
@@ -94,13 +96,15 @@ def _places(names: Sequence[str], container: str, wanted: Sequence[str], source:
     raise missing(wanted[0], source, [names[index] for index in files])
 
 
-def _guarded(archive: Archive, index: int, source: Location, container: str) -> Chunks:
-    with _damage_named(source, container):
+def _guarded(
+    archive: Archive, index: int, file: PackedFile, source: Location, container: str
+) -> Generator[bytes, None, None]:
+    with _damage_named(file, source, container):
         yield from archive.chunks(index)
 
 
 @contextmanager
-def _damage_named(source: Location, container: str) -> Iterator[None]:
+def _damage_named(file: PackedFile, source: Location, container: str) -> Iterator[None]:
     try:
         yield
     except unpackers.Unsupported as error:
@@ -108,8 +112,8 @@ def _damage_named(source: Location, container: str) -> Iterator[None]:
     except (TallyflowError, MemoryError, ImportError):
         raise
     except Exception as error:  # Each library has its own errors for damaged input, and lets others slip.
-        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
-            raise  # The disk failed, not the archive.
+        if file.failure:
+            raise file.failure from None
         if source.name.endswith(FIRST_VOLUME):
             raise _needs_unpacking(source, Message("it is the first of several volumes.")) from None
         raise BadInput(

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
-from typing import BinaryIO
 
 from tasks.errors import BadInput, SourceMissing
 from tasks.intake.dumps.archives import is_packed, unpack
 from tasks.intake.dumps.markup import MAX_PIECE_BYTES, ROW_START, ROW_START_BYTES
+from tasks.intake.dumps.packed_file import PackedFile
 from tasks.messages import Place
 from tasks.storage import Location
 from tasks.storage.block_digests import block_digest
@@ -87,28 +87,31 @@ class Stream:
     threads: int
 
     def __iter__(self) -> Iterator[LoadedBlock]:
-        with self.source.open() as file, closing(unpack(file, self.source, self.tables, self.threads)) as members:
+        with (
+            self.source.open() as opened,
+            closing(unpack(file := PackedFile(opened), self.source, self.tables, self.threads)) as members,
+        ):
             for table, container, chunks in members:
                 head = _head(chunks)
                 encoding = _encoding(head[:HEAD_BYTES], self.source)
                 text = _as_utf8(chain([head], chunks), encoding)
                 yield from self._cut(table, text, f"{container}, {encoding.upper()}", file)
 
-    def _cut(self, table: str, chunks: Iterable[bytes], form: str, file: BinaryIO) -> Iterator[LoadedBlock]:
+    def _cut(self, table: str, chunks: Iterable[bytes], form: str, file: PackedFile) -> Iterator[LoadedBlock]:
         pending = bytearray()
         try:
             for chunk in chunks:
                 pending += chunk
                 while following := ROW_START.search(pending, self.block_bytes):
-                    yield LoadedBlock(table, _take(pending, following.start()), form, file.tell(), is_last=False)
+                    yield LoadedBlock(table, _take(pending, following.start()), form, file.position, is_last=False)
                 if len(pending) > self.block_bytes + MAX_PIECE_BYTES + ROW_START_BYTES:
                     break  # Its last piece is over the limit, which ends the run.
         except BadInput:
             # Whole rows before the damage come first, as they would have in smaller blocks.
             end = max((row.start() for row in ROW_START.finditer(pending)), default=0)
-            yield LoadedBlock(table, _take(pending, end), form, file.tell(), is_last=False)
+            yield LoadedBlock(table, _take(pending, end), form, file.position, is_last=False)
             raise
-        yield LoadedBlock(table, bytes(pending), form, file.tell(), is_last=True)
+        yield LoadedBlock(table, bytes(pending), form, file.position, is_last=True)
 
 
 XmlBlock = ByteRange | LoadedBlock

@@ -55,7 +55,7 @@ class DumpReader:
         self, map_blocks: BlockMap = map, progress: Progress = lambda done, total: None
     ) -> Generator[Batch, None, None]:
         """In the file's order, at least one for each table. BadInput may follow any: a cut shows only at the end."""
-        size = size_of(self.source)
+        size, reached = size_of(self.source), 0
         blocks = split(self.source, self.tables, size, self.block_bytes, self.threads)
         with ExitStack() as cleanup:
             for table, results in groupby(self._parse(map_blocks, blocks, cleanup), attrgetter("table")):
@@ -66,7 +66,7 @@ class DumpReader:
                     self.blocks += 1
                     self.slow_blocks += parsed.needed_lxml
                     self.digests += filter(None, [parsed.digest])
-                    progress(parsed.source_offset, size)
+                    progress(reached := max(reached, parsed.source_offset), size)
                     yield Batch(table, parsed.rows, pa.Table.from_pylist(problems, PROBLEMS))
                 self.readings[table] = document.finish()
         progress(size, size)

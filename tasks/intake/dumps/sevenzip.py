@@ -8,15 +8,14 @@ import lzma
 import zlib
 from collections.abc import Generator
 from contextlib import closing
-from functools import partial
-from itertools import repeat, takewhile
 from typing import Any, BinaryIO
 
+import indexed_bzip2
 import py7zr
 
-from tasks.intake.dumps import bzip
-from tasks.intake.dumps.read_ahead import ReadAhead
-from tasks.intake.dumps.unpackers import CHUNK_BYTES, Chunks, Unsupported
+from tasks.intake.dumps.packed_file import PackedFile
+from tasks.intake.dumps.read_ahead import read_ahead
+from tasks.intake.dumps.unpackers import CHUNK_BYTES, Chunks, Unsupported, read_chunks
 
 BZIP2, LZMA2 = b"\x04\x02\x02", b"\x21"
 METHODS = {
@@ -39,10 +38,10 @@ UNPACKED_STEP = 2**22
 class SevenZip:
     """7z packs members end to end into solid "folders", so a member is a slice of its unpacked folder."""
 
-    def __init__(self, file: BinaryIO, threads: int) -> None:
-        self._file, self._ahead = file, ReadAhead(threads)
+    def __init__(self, file: PackedFile, threads: int) -> None:
+        self._file, self._threads = file, threads
         try:
-            self._archive: Any = py7zr.SevenZipFile(file)
+            self._archive: Any = py7zr.SevenZipFile(file.whole())
         except py7zr.PasswordRequired:
             raise Unsupported("it is encrypted.") from None
         self._opened: dict[object, _SolidFolder] = {}
@@ -54,13 +53,14 @@ class SevenZip:
         if not member.uncompressed:
             return
         start = sum(earlier.uncompressed for earlier in self._members[:index] if earlier.folder is member.folder)
-        self._ahead.end, checksum = start + member.uncompressed, 0
         if member.folder not in self._opened:
             self.close()
             self._opened = {member.folder: _SolidFolder(self._unpack(member.folder))}
-        for chunk in self._opened[member.folder].between(start, start + member.uncompressed):
-            checksum = zlib.crc32(chunk, checksum)
-            yield chunk
+        checksum, folder = 0, self._opened[member.folder]
+        with closing(read_ahead(folder.between(start, start + member.uncompressed))) as chunks:
+            for chunk in chunks:
+                checksum = zlib.crc32(chunk, checksum)
+                yield chunk
         if member.crc32 not in (None, checksum):
             raise ValueError("wrong checksum")
 
@@ -78,45 +78,39 @@ class SevenZip:
         earlier = streams.unpackinfo.folders[: streams.unpackinfo.folders.index(folder)]
         stream, sizes = sum(len(other.packed_indices) for other in earlier), streams.packinfo.packsizes
         start = self._archive.afterheader + streams.packinfo.packpos + sum(sizes[:stream])
+        packed = self._file.part(start, sizes[stream])
         if methods == [BZIP2]:
-            return bzip.unpack(partial(self._packed, start, sizes[stream]), self._ahead)
-        if methods == [LZMA2]:
-            return _lzma2(self._packed(start, sizes[stream]), folder, self._ahead)
-        return self._through_py7zr(folder, start, sizes[stream])
-
-    def _packed(self, start: int, size: int) -> Chunks:
-        self._file.seek(start)
-        return (self._file.read(min(CHUNK_BYTES, size - done)) for done in range(0, size, CHUNK_BYTES))
-
-    def _through_py7zr(self, folder: Any, start: int, size: int) -> Generator[bytes, None, None]:
-        unpacker = folder.get_decompressor(size)
-        unpacker.block_size = PACKED_STEP
-        self._file.seek(start)
-        left = folder.get_unpack_size()
-        while left > 0:
-            position = self._file.tell()
-            chunk = unpacker.decompress(self._file, min(left, UNPACKED_STEP))
-            if not chunk and self._file.tell() == position:
-                return
-            left -= len(chunk)
-            yield chunk
+            return _bzip2(packed, self._threads)
+        return _lzma2(packed, folder) if methods == [LZMA2] else _through_py7zr(packed, folder, sizes[stream])
 
 
-def _lzma2(packed: Chunks, folder: Any, ahead: ReadAhead) -> Generator[bytes, None, None]:
-    """One core must unpack it, and sets the pace, so that core gets a thread with nothing else to do."""
+def _bzip2(packed: BinaryIO, threads: int) -> Generator[bytes, None, None]:
+    with indexed_bzip2.open(packed, parallelization=threads) as stream:
+        yield from read_chunks(stream)
+
+
+def _lzma2(packed: BinaryIO, folder: Any) -> Generator[bytes, None, None]:
     [code] = folder.coders[0]["properties"]
     window = min((2 | code & 1) << code // 2 + 11, max(folder.get_unpack_size(), CHUNK_BYTES))
     unpacker = lzma.LZMADecompressor(lzma.FORMAT_RAW, filters=[{"id": lzma.FILTER_LZMA2, "dict_size": window}])
+    # LZMAFile would stop for the interpreter lock every 8 kB.
+    for data in read_chunks(packed):
+        yield unpacker.decompress(data, CHUNK_BYTES)
+        while not (unpacker.needs_input or unpacker.eof):
+            yield unpacker.decompress(b"", CHUNK_BYTES)
 
-    def step() -> bytes:
-        """Empty only at the end."""
-        while not unpacker.eof and (data := next(packed, None) if unpacker.needs_input else b"") is not None:
-            if chunk := unpacker.decompress(data, CHUNK_BYTES):
-                return chunk
-        return b""
 
-    with closing(ahead.results(repeat(step), in_turn=True)) as chunks:
-        yield from takewhile(bool, chunks)
+def _through_py7zr(packed: BinaryIO, folder: Any, size: int) -> Generator[bytes, None, None]:
+    unpacker = folder.get_decompressor(size)
+    unpacker.block_size = PACKED_STEP
+    left = folder.get_unpack_size()
+    while left > 0:
+        position = packed.tell()
+        chunk = unpacker.decompress(packed, min(left, UNPACKED_STEP))
+        if not chunk and packed.tell() == position:
+            return
+        left -= len(chunk)
+        yield chunk
 
 
 class _SolidFolder:

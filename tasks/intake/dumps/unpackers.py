@@ -3,10 +3,11 @@
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
-from io import BufferedIOBase
+from io import SEEK_END, BufferedIOBase
 from typing import IO, BinaryIO, Protocol
 
 from tasks.errors import BadInput
+from tasks.intake.dumps.read_ahead import read_ahead
 
 Chunks = Iterator[bytes]
 
@@ -46,7 +47,7 @@ class Zip:
             raise Unsupported(
                 "it uses zip method {method}, and only Deflate can be streamed.", method=member.compress_type
             )
-        return read_chunks(self._archive.open(member))
+        return read_ahead(read_chunks(self._archive.open(member)))
 
     def close(self) -> None:
         self._archive.close()
@@ -60,7 +61,7 @@ class SingleFile:
         self._open = partial(STREAMS[container], file)
 
     def chunks(self, index: int) -> Chunks:
-        return self._open()
+        return read_ahead(self._open())
 
     def close(self) -> None:
         pass
@@ -77,9 +78,13 @@ def _gzip(file: BinaryIO) -> Chunks:
 
 
 def _bzip2(file: BinaryIO) -> Chunks:
-    import bz2
+    """On one core: on several, the library passes over a damaged stream among others, and no checksum covers all."""
+    import indexed_bzip2
 
-    return read_chunks(bz2.BZ2File(file))
+    with indexed_bzip2.open(file, parallelization=1) as stream:
+        yield from read_chunks(stream)
+        if stream.tell_compressed() < 8 * file.seek(0, SEEK_END):
+            raise ValueError("it goes on after its last stream")
 
 
 def _xz(file: BinaryIO) -> Chunks:
