@@ -98,7 +98,9 @@ def _is_library(name: str, file: str, own: frozenset[str]) -> bool:
 
 @cache
 def _library_folders() -> tuple[str, ...]:
-    folders = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
+    """Another environment's packages may be lent through PYTHONPATH or a .pth file, as Nix and Spack do."""
+    lent = [folder for folder in sys.path if folder.endswith(("site-packages", "dist-packages"))]
+    folders = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"), *lent]
     return tuple(folder + os.sep for folder in folders if folder != sys.prefix)
 
 
