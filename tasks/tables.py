@@ -75,10 +75,13 @@ def header(names: list[str], format: str, bom: bool) -> bytes:
 
 
 def lines(table: pa.Table, format: str, end: str = "\n") -> pa.Array:
-    """Each row as a line of text."""
+    """Each row as a line of text. `end` is one ASCII character."""
     cells = [_neighbours_cells(columns, format) for columns in _in_step(table)]
-    cells[-1] = pc.binary_join_element_wise(cells[-1], end, "", null_handling="replace")
-    return pc.binary_join_element_wise(*cells, DELIMITERS[format], null_handling="replace")
+    text = pc.binary_join_element_wise(*cells, "", DELIMITERS[format], null_handling="replace")
+    # Each line now ends in a delimiter. Writing over that is far quicker than a second join.
+    _, offsets, content = text.buffers()
+    np.frombuffer(content, np.uint8)[np.frombuffer(offsets, np.int32, len(text) + 1)[1:] - 1] = ord(end)
+    return text
 
 
 def as_bytes(strings: pa.Array) -> pa.Buffer:

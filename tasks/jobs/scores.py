@@ -135,10 +135,10 @@ def _picks_block(sheet: SplitSheet, lookup: StandingsLookup, index: int) -> tupl
 
 
 def write_scores(
-    file: BinaryIO, sheet: SplitSheet, standings: Iterable[pa.Table], format: str, engine: Engine, progress: Progress
+    file: BinaryIO, sheet: SplitSheet, lookup: StandingsLookup, format: str, engine: Engine, progress: Progress
 ) -> int:
     """Returns the rows written."""
-    lookup, blocks = StandingsLookup(standings), sheet.records.indices
+    blocks = sheet.records.indices
     if format == "parquet":
         scored = engine.map(partial(_table_block, sheet, lookup), blocks)
         return tables.write_tables(file, _told(progress, scored, len(blocks)), format)

@@ -20,14 +20,17 @@ QUICK = {
 """For step files that are small beside the result, and are read whole. Marks that seldom repeat get no dictionary."""
 ROWS_PER_GROUP = 200_000
 REPEATING = ["cohort", "group", "subject_id", "subject", "average", "sigma", "full_marks", "count", "band"]
+NEVER_EMPTY = ("subject_id", "subject", "points", "count")
+"""Parquet writes and reads a column that cannot hold a null in a third of the time."""
 
 
 def write_marks_table(file: BinaryIO, pieces: Iterable[pa.Table]) -> None:
     """Writes the tally or the standings. Arrow's own schema stays out, so that a dictionary reads back as text."""
     first = next(groups := _gathered(pieces))
-    with tables.parquet_writer(file, first.schema, use_dictionary=REPEATING, store_schema=False, **QUICK) as writer:
+    schema = pa.schema(field.with_nullable(field.name not in NEVER_EMPTY) for field in first.schema)
+    with tables.parquet_writer(file, schema, use_dictionary=REPEATING, store_schema=False, **QUICK) as writer:
         for group in chain([first], groups):
-            writer.write_table(group)
+            writer.write_table(pa.table(group.columns, schema=schema))
         writer.add_key_value_metadata(tables.STEP_FILE_FORMAT)
 
 
@@ -46,7 +49,9 @@ def read_tally(location: Location) -> pa.Table:
     """Without the subjects' names."""
     with location.open() as file:
         parquet = pq.ParquetFile(file, pre_buffer=False)
-        return parquet.read([name for name in parquet.schema_arrow.names if name != "subject"], use_threads=False)
+        names = [name for name in parquet.schema_arrow.names if name != "subject"]
+        # With no word of nulls in its schema, so that it can be joined to a tally from anywhere else.
+        return pa.table(parquet.read(names, use_threads=False).columns, names=names)
 
 
 def read_standings(location: Location) -> Iterator[pa.Table]:

@@ -141,12 +141,13 @@ class DeviationScores(ScoreStep):
     def build(self, work: Work) -> None:
         from tasks.jobs.scores import write_scores
         from tasks.jobs.step_tables import read_standings
+        from tasks.stats.lookup import StandingsLookup
 
         totals, format = self.like(SubjectTotals), self.options(SheetSource).format
         standings = read_standings(self.like(Sigma).output()["standings"].location)
-        sheet = totals.split_sheet(totals.scheme())
+        sheet, lookup = totals.split_sheet(totals.scheme()), StandingsLookup(standings, work.local_engine.map)
         with work.create(self.output()) as file:
-            work.rows = write_scores(file, sheet, standings, format, work.engine, work.progress)
+            work.rows = write_scores(file, sheet, lookup, format, work.engine, work.progress)
 
     def results(self, work: Work) -> Results:
         """For a later step: the whole result, whatever format it was written in, with no apostrophe added to a name."""

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from tasks.stats.merge import SortingMerge
 from tasks.stats.norm import Norm
-from tasks.stats.packing import Packing, sorted_runs
+from tasks.stats.packing import Packing, counted
 from tasks.stats.schemas import BLANK, POINT
 from tasks.stats.tally import Tally, tallies
 from tasks.stats.totals import Totalled
@@ -44,12 +44,15 @@ def tally_marks(marks: Totalled) -> pa.Table:
     columns = labels | cells
     keys = Packing([columns[key] for key in keys_among(list(columns))]).keys.ravel()
     # ABSENT and BLANK pack alike, and only the first is counted.
-    taken = np.flatnonzero(cells["points"] != BLANK)
-    order, starts = sorted_runs(keys if len(taken) == len(keys) else keys[taken])
-    subject, student = np.divmod(taken[order[starts]], len(marks.students))
+    if (taken := cells["points"].ravel() != BLANK).all():
+        places, counts = counted(keys)
+    else:
+        places, counts = counted(keys[taken])
+        places = np.flatnonzero(taken)[places]
+    subject, student = np.divmod(places, len(marks.students))
     table = {name: column.take(student) for name, column in labels.items()}
     table |= {name: np.broadcast_to(matrix, cells["points"].shape)[subject, student] for name, matrix in cells.items()}
-    return pa.table(table | {"count": np.diff(starts, append=len(taken))})
+    return pa.table(table | {"count": counts})
 
 
 def finished(tally: pa.Table, subjects: Sequence[str]) -> pa.Table:

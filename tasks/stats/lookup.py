@@ -1,6 +1,7 @@
 """The join of students' marks with the standings."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -19,11 +20,12 @@ LAST_STEPS = 6
 class StandingsLookup:
     """The standings are in order of their keys, so a batch is joined by searching one sorted array."""
 
-    def __init__(self, standings: Iterable[pa.Table]) -> None:
+    def __init__(self, standings: Iterable[pa.Table], map: Callable[..., Any] = map) -> None:
         # Where nearly every mark differs, this is as long as the result. So what repeats is held once.
         table = pa.concat_tables(map(_encoded, standings))
-        for place, name in enumerate(table.column_names):
-            table = table.set_column(place, name, table[name].combine_chunks())
+        names, columns = table.column_names, table.columns
+        del table  # Each column's pieces go as soon as they are joined.
+        table = pa.table([*map(pa.ChunkedArray.combine_chunks, (columns.pop(0) for _ in names))], names=names)
         self.standings, self._names = table, keys_among(table.column_names)
         self._packing = Packing([table[name] for name in self._names])
         self._signposts = self._packing.keys[:: 2**LAST_STEPS].copy()

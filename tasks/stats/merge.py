@@ -35,7 +35,7 @@ class SortingMerge(Merge):
     """For sums only. Its rows come in order of key, and far sooner than by hashing where few keys repeat."""
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        table = table.select([*self.keys, *self.sums])
+        table = table.select([*self.keys, *self.sums]).combine_chunks()
         keys = packed(table, self.keys)
         if (keys[1:] > keys[:-1]).all():
             return table

@@ -15,6 +15,7 @@ Column: TypeAlias = npt.NDArray[Any] | pa.ChunkedArray
 """Integers or booleans, in shapes that broadcast together, or Arrow's strings."""
 Coder = Callable[[Any], Integers]
 FITS = 2**63
+SAMPLE = 2000
 
 
 class Packing:
@@ -62,10 +63,32 @@ def sorted_runs(keys: Integers) -> tuple[Integers, Integers]:
 
 def distinct(keys: Integers) -> tuple[Integers, npt.NDArray[np.int32]]:
     """As `np.unique` with its inverse."""
-    order, starts = sorted_runs(flat := keys.ravel())
+    if _repeat_often(flat := keys.ravel()):
+        encoded = pc.dictionary_encode(flat)
+        order = np.argsort(found := encoded.dictionary.to_numpy())
+        return found[order], order.argsort().astype(np.int32).take(encoded.indices.to_numpy()).reshape(keys.shape)
+    order, starts = sorted_runs(flat)
     places = np.empty(len(flat), np.int32)
     places[order] = np.arange(len(starts), dtype=np.int32).repeat(np.diff(starts, append=len(flat)))
     return flat[order[starts]], places.reshape(keys.shape)
+
+
+def counted(keys: Integers) -> tuple[Integers, Integers]:
+    """For each distinct key in order, a place at which it occurs, and how often it does."""
+    if not _repeat_often(keys):
+        order, starts = sorted_runs(keys)
+        return order[starts], np.diff(starts, append=len(keys))
+    encoded = pc.dictionary_encode(keys)
+    codes, order = encoded.indices.to_numpy().astype(np.intp), np.argsort(encoded.dictionary.to_numpy())
+    places = np.empty(len(order), np.int64)
+    places[codes] = np.arange(len(keys))
+    return places[order], np.bincount(codes)[order]
+
+
+def _repeat_often(keys: Integers) -> bool:
+    """Hashing is several times quicker than sorting while its table is small, and slower once it is not."""
+    sample = np.sort(keys[:: max(len(keys) // SAMPLE, 1)])
+    return len(keys) > SAMPLE and 4 * np.count_nonzero(sample[1:] == sample[:-1]) > len(sample)
 
 
 def _appended(keys: Integers, column: Column, shrink: Coder | None, base: int, code: Coder) -> Integers:

@@ -24,9 +24,10 @@ def as_records(marks: Marks, students_before: int) -> pa.Table:
 
 
 def as_marks(students: pa.Table, records: pa.Table) -> Marks:
-    points = records["points"].fill_null(ABSENT).to_numpy()
     if records["points"].null_count:
-        points = np.where(records["blank"].to_numpy(), BLANK, points)
+        points = np.where(records["blank"].to_numpy(), BLANK, records["points"].fill_null(ABSENT).to_numpy())
+    else:
+        points = records["points"].to_numpy()
     if "provisional" not in records.column_names:
         return Marks(students, points.reshape(-1, len(students)).T)
     provisional = records["provisional"].to_numpy()

@@ -59,6 +59,20 @@ def test_bulk_marks_agree_with_single_ones(notation):
     generator = random.Random(2)
     numbers = [f"{generator.uniform(-1, 1) * 10 ** generator.randint(0, 10):.{places % 12}f}" for places in range(2000)]
     numbers += [f"{whole}.{whole:06}5" for whole in range(300)] + ["999", "999.0", "0.5"]
+    numbers += [
+        "",
+        ".",
+        "5.",
+        ".5",
+        "1.2.3",
+        "1..2",
+        "1.a2",
+        "007",
+        "9" * 30,
+        "0" * 70,
+        "1000000.0000005",
+        "999999999.9",
+    ]
     cells = [number.replace(".", notation.decimal) + notation.scale for number in numbers]
     cells += [mutated(cell + "  ", generator) for cell in cells[:500]]
     assert notation.read_all(pa.array(cells)).tolist() == [notation.read(cell) for cell in cells]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tasks.stats.merge import Merge, SortingMerge
-from tasks.stats.packing import Packing, distinct
+from tasks.stats.packing import Packing, counted, distinct
 from tasks.stats.schemas import ABSENT
 
 NUMBERS = st.integers(0, 2) | st.sampled_from([ABSENT, -(2**61), 2**61])
@@ -24,11 +24,13 @@ def test_packed_rows_sort_as_the_rows_do_however_wide(rows):
     assert packing(table_of(rows[-1:]).columns[:-1]) == packing.keys[-1]
 
 
-@pytest.mark.parametrize("highest", [100, 2**62])
+@pytest.mark.parametrize("highest", [100, 10**6, 2**62])
 def test_distinct_keys_however_wide(highest):
     keys = np.random.default_rng(1).integers(highest, size=(3, 5000))
     found, places = distinct(keys)
     assert found.tolist() == sorted(set(keys.flat)) and (found[places] == keys).all()
+    somewhere, counts = counted(keys.ravel())
+    assert np.array_equal([keys.flat[somewhere], counts], np.unique(keys, return_counts=True))
 
 
 @given(ROWS)

@@ -29,6 +29,9 @@ BRACKETS = ("()", "[]", "{}", "<>", "【】", "〔〕", "〈〉")
 MILLIONTH = Decimal(1) / POINT
 REMEMBERED = 1 << 14
 SAMPLE = 2000
+LONGEST_PLAIN = 38
+MOST_PLAIN = 10**6 * POINT
+"""Beyond this, a float is too coarse to show which way a mark rounds."""
 FEW = 300
 """Up to this many distinct cells are quicker to read one by one."""
 
@@ -87,15 +90,24 @@ class Notation:
     def _plain(self, cells: pa.Array) -> tuple[Integers, Mask]:
         """Reads through floats where they are sure to round as decimals do, and says which cells those were."""
         cells = trimmed(cells)
-        plain = matches(cells, f"-?[0-9]{{1,6}}(?:[{self.decimal}][0-9]{{1,30}})?{self.scale}")
+        plain = np.zeros(len(cells), bool) if self.scale else self._are_unsigned(cells)
+        if not plain.all():
+            number = f"-?[0-9]{{1,6}}(?:[{self.decimal}][0-9]{{1,30}})?{self.scale}"
+            plain[~plain] = matches(cells.filter(~plain), number)
         numbers = cells if plain.all() else pc.if_else(plain, cells, "0")
         if self.scale or self.decimal != ".":
             numbers = pc.replace_substring(pc.ascii_rtrim(numbers, "%"), self.decimal, ".")
         scaled = numbers.cast(pa.float64()).to_numpy() * POINT
-        points = np.rint(scaled)
+        points = np.rint(np.minimum(scaled, MOST_PLAIN))
         if self.absent:
             plain = plain & ~as_mask(pc.is_in(cells, pa.array(self.absent, pa.string())))
         return points.astype(np.int64), plain & (abs(scaled - points) < 0.499)
+
+    def _are_unsigned(self, cells: pa.Array) -> Mask:
+        """Digits, with at most one decimal mark. Trimming finds these several times sooner than a pattern."""
+        rest = pc.ascii_trim(cells, "0123456789")
+        length, others = (pc.binary_length(texts).to_numpy() for texts in (cells, rest))
+        return (others == as_mask(pc.starts_with(rest, self.decimal))) & (others < length) & (length < LONGEST_PLAIN)
 
 
 @lru_cache(16)

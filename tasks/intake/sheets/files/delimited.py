@@ -20,7 +20,7 @@ from tasks.messages import Message, WayOut
 from tasks.options import SheetOptions
 from tasks.storage import Location
 
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 4 << 20
 BLOCK_CELLS = 2_000_000
 SAMPLE_BYTES = 1 << 20
 LOOKAHEAD = 4096
