@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import stat
+import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +19,8 @@ from tasks.storage.location import Location, Stat
 KERNEL_TICK_SECONDS = 0.02
 FAT_TICK_SECONDS = 2.0
 SYNC_BYTES = 8 << 20
+CACHED_BYTES = 64 << 20
+"""Beyond this, what is synced leaves the system's cache. Reusing those pages took a third of the time of new ones."""
 WRITE_BYTES = 1 << 20
 """Linux caches a larger write in larger pages, which took twice the time."""
 PLAIN_NAMES = re.compile(r"\.?\w[\w.-]*(/\w[\w.-]*)*")
@@ -132,12 +135,17 @@ class _SyncedFile(io.FileIO):
         self._unsynced += written
         if self._unsynced >= SYNC_BYTES and (not self._syncing or self._syncing.done()):
             self._await_sync()
-            self._syncing, self._unsynced = self._syncer.submit(os.fsync, self.fileno()), 0
+            self._syncing, self._unsynced = self._syncer.submit(self._sync_and_release), 0
         return written
 
     def sync(self) -> None:
         self._await_sync()
         os.fsync(self.fileno())
+
+    def _sync_and_release(self) -> None:
+        os.fsync(self.fileno())
+        if sys.platform == "linux":
+            os.posix_fadvise(self.fileno(), CACHED_BYTES, 0, os.POSIX_FADV_DONTNEED)
 
     def _await_sync(self) -> None:
         if self._syncing:
