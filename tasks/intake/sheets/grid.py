@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple, Protocol, Self, TypeVar
 
@@ -128,17 +129,24 @@ def is_filled(trimmed_cells: pa.Array) -> Mask:
     return mask
 
 
-def rare_matches(cells: pa.Array, pattern: str) -> Mask:
-    """The same as `matches`, and twice as quick where there are none."""
+def rare_matches(cells: pa.Array, *patterns: str) -> Mask:
+    """The same as `matches` with any of the patterns, and twice as quick where there are none."""
     # Arrow compiles the pattern at every call, which for one class takes ten times as long as Python's search.
-    if cells.nbytes < FEW_BYTES and not any(map(re.compile(f"(?is){pattern}").fullmatch, cells.to_pylist())):
+    if cells.nbytes < FEW_BYTES and not any(_fits(cell, patterns) for cell in cells.to_pylist()):
         return np.zeros(len(cells), bool)
+    pattern = "|".join(patterns)
     if len(cells) < FEW_CELLS:
         return matches(cells, pattern)
     lines = pc.binary_join(pa.ListArray.from_arrays([0, len(cells)], cells), "\n")
     if pc.match_substring_regex(lines, f"(?ims)^(?:{pattern})$")[0].as_py():
         return matches(cells, pattern)
     return np.zeros(len(cells), bool)
+
+
+@lru_cache(4096)
+def _fits(cell: str, patterns: tuple[str, ...]) -> bool:
+    """One pattern at a time, since `re` has compiled most of them already."""
+    return any(re.fullmatch(pattern, cell, re.IGNORECASE | re.DOTALL) for pattern in patterns)
 
 
 def matches(cells: pa.Array, pattern: str) -> Mask:

@@ -71,6 +71,8 @@ class Notation:
 
     def read_all(self, cells: pa.Array) -> Integers:
         """The same for a column. Where marks repeat, as most do, each distinct cell is read once."""
+        if len(cells) <= FEW:
+            return np.array([*map(_remembering(self), cells.to_pylist())], np.int64)
         if 2 * len(cells[:SAMPLE].unique()) > SAMPLE and self.scale in ("", "%"):
             points, done = self._plain(cells)
             points[~done] = self._read_distinct(cells.filter(~done))
@@ -89,9 +91,9 @@ class Notation:
 
     def _plain(self, cells: pa.Array) -> tuple[Integers, Mask]:
         """Reads through floats where they are sure to round as decimals do, and says which cells those were."""
-        cells = trimmed(cells)
         plain = np.zeros(len(cells), bool) if self.scale else self._are_unsigned(cells)
         if not plain.all():
+            cells = trimmed(cells)
             number = f"-?[0-9]{{1,6}}(?:[{self.decimal}][0-9]{{1,30}})?{self.scale}"
             plain[~plain] = matches(cells.filter(~plain), number)
         numbers = cells if plain.all() else pc.if_else(plain, cells, "0")

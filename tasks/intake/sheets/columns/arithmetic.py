@@ -1,6 +1,7 @@
 """Whether a column's numbers were worked out from other columns'. NaN stands for a cell with no number."""
 
 from collections.abc import Iterator
+from statistics import median
 
 import numpy as np
 
@@ -49,7 +50,8 @@ def parts_of_sum(field: Field, others: list[Field], share: float = NEARLY_ALL) -
     """The columns that add up to this one in at least that share of rows, if any do."""
     stated = ~np.isnan(field.numbers)
     for run in _runs_beside(field, others) if stated.any() else ():
-        parts = np.nan_to_num(_matrix(run)[stated])
+        parts = _matrix(run)[stated]
+        parts[np.isnan(parts)] = 0
         agree = abs(parts.sum(axis=1) - field.numbers[stated]) < ROUNDING
         if agree.mean() >= share and parts.any(axis=0).sum() > 1:
             return run
@@ -99,7 +101,7 @@ def is_multiple(field: Field, other: Field) -> bool:
     """Not so a copy: two tests may well give the same few marks."""
     rows = _complete_rows(field, [other])
     stated, source = rows[rows[:, 1] != 0].T
-    if len(set(stated)) < PROOF or (ratio := np.median(stated / source)) in (0, 1):
+    if len(set(stated.tolist())) < PROOF or (ratio := median((stated / source).tolist())) in (0, 1):
         return False
     return bool((abs(stated - ratio * source) <= np.ptp(stated) * MULTIPLE_FIT).mean() >= NEARLY_ALL)
 

@@ -53,10 +53,8 @@ def _likely_students(sample: Rows, header: Header, options: SheetOptions) -> Row
     likely &= ~as_mask(pc.starts_with(columns[0], "#"))
     firsts = [column[:ROWS_SEEN] for column in columns[:LABEL_COLUMNS]]
     # In one call, since compiling the pattern costs more than matching a class.
-    found = rare_matches(pa.concat_arrays(firsts), row_pattern(*NO_STUDENT, "dummy")).reshape(
-        len(firsts), len(firsts[0])
-    )
-    for column, title, labels in zip(columns, header.titles, found, strict=False):
+    found = rare_matches(pa.concat_arrays(firsts), *map(row_pattern, (*NO_STUDENT, "dummy")))
+    for column, title, labels in zip(columns, header.titles, np.split(found, len(firsts)), strict=False):
         if labels.sum() <= MOST * len(labels) or len(labels) <= LONGEST_FOOTER:
             likely[: len(labels)] &= ~labels
         if title and not looks_numeric(title):

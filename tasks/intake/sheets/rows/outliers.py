@@ -40,6 +40,8 @@ class Spread:
     def _keep_highest(self, lines: Integers, points: Integers) -> None:
         floor = self._highest[-1, 0] if len(self._highest) == EXTREMES_KEPT else BAD
         if len(higher := np.flatnonzero(points > floor)):
+            if len(higher) > EXTREMES_KEPT:  # Spares the first block a sort.
+                higher = higher[points[higher] >= np.partition(points[higher], -EXTREMES_KEPT)[-EXTREMES_KEPT]]
             higher = higher[np.argsort(-points[higher], kind="stable")[:EXTREMES_KEPT]]
             both = np.concatenate([self._highest, np.column_stack([points[higher], lines[higher]])])
             self._highest = both[np.argsort(-both[:, 0], kind="stable")[:EXTREMES_KEPT]]

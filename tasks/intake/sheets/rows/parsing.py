@@ -151,7 +151,7 @@ def _suspects(plan: Plan, rows: Rows, labels: dict[int, pa.Array], points: Integ
 
 def _odd_labels(plan: Plan, field: Field, cells: pa.Array, unmarked: Mask) -> Mask:
     titles = (_literal(row.cell(field.index)) for row in plan.header.rows if row.cell(field.index))
-    odd = rare_matches(cells, "|".join([row_pattern(*SUMMARY_WORDS, "dummy", "answer_key"), ERROR, *titles])).copy()
+    odd = rare_matches(cells, *map(row_pattern, (*SUMMARY_WORDS, "dummy", "answer_key")), ERROR, *titles).copy()
     if unmarked.any():
         odd[unmarked] |= matches(cells.filter(unmarked), f"{row_pattern('note')}|{NO_LETTER_OR_DIGIT}")
     if field is plan.identity.id and plan.identity.has_numbered_ids:
