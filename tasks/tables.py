@@ -91,24 +91,34 @@ def as_bytes(strings: pa.Array) -> pa.Buffer:
     return content[start:stop]
 
 
-def joined(pieces: pa.Array, order: npt.NDArray[np.int32]) -> pa.Buffer:
-    """`as_bytes(pieces.take(order))` in half the time: picking 16-byte views first lets the text be copied once."""
+def joined(pieces: pa.Array, orders: Iterable[npt.NDArray[np.int32]]) -> list[pa.Buffer]:
+    """Each `as_bytes(pieces.take(order))` in half the time: picking 16-byte views lets the text be copied once."""
     _, views, *content = pieces.cast(pa.string_view()).buffers()
-    picked = pa.py_buffer(np.frombuffer(views, "V16", len(pieces)).take(order))
-    return as_bytes(pa.Array.from_buffers(pa.string_view(), len(order), [None, picked, *content]).cast(pa.string()))
+    picked = (np.frombuffer(views, "V16", len(pieces)).take(order) for order in orders)
+    texts = (
+        pa.Array.from_buffers(pa.string_view(), len(each), [None, pa.py_buffer(each), *content]) for each in picked
+    )
+    return [as_bytes(text.cast(pa.string())) for text in texts]
 
 
 def _in_step(table: pa.Table) -> list[list[pa.Array]]:
     """The columns, with neighbouring dictionaries together where each row picks the same entry of both."""
     found: list[list[pa.Array]] = []
     earlier = None
-    for column in (chunked.combine_chunks() for chunked in table.columns):
+    for column in map(_in_one_piece, table.columns):
         picks = (len(column.dictionary), column.indices) if pa.types.is_dictionary(column.type) else None
         if picks is None or picks != earlier:
             found.append([])
         found[-1].append(column)
         earlier = picks
     return found
+
+
+def _in_one_piece(chunked: pa.ChunkedArray) -> pa.Array:
+    """With no dictionary that is more work to format than the rows themselves."""
+    column = chunked.chunk(0) if chunked.num_chunks == 1 else chunked.combine_chunks()
+    is_outsized = pa.types.is_dictionary(column.type) and len(column.dictionary) > len(column)
+    return column.dictionary_decode() if is_outsized else column
 
 
 def _neighbours_cells(columns: list[pa.Array], format: str) -> pa.Array:

@@ -50,12 +50,12 @@ def scored(sheet, batch=1000, full_marks=(), **flags):
     full = {name: points * POINT for name, points in dict(full_marks).items()}
     scheme = Scheme.from_json(Scheme.plan(subjects, "en", full, sat, options).to_json())
     whole = totalled(marks, scheme)
-    (tally,) = LocalEngine(1).aggregate(
+    pieces = LocalEngine(1).aggregate(
         lambda start: deviation.tally_marks(totalled(marks_of(sheet[start : start + batch])[1], scheme)),
         range(0, len(sheet), batch),
         deviation.tally_merge([*marks.students.column_names, *whole.cells()]),
     )
-    tally = deviation.finished(tally, scheme.names)
+    tally = deviation.finished(pa.concat_tables(pieces), scheme.names)
     reference = Reference(tally, options.sigma == "sample")
     found = StandingsLookup(standings(tally, reference, scheme, options)).score(whole)
     return Outcome(found.students, found.standings, found.picks, scheme, reference.norms)

@@ -1,6 +1,6 @@
 """A merge in progress, held as ranges of keys. Merging one range at a time takes little memory beyond the result."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -26,10 +26,11 @@ class KeyRanges:
             if sum(map(len, parts[1:])) > max(len(parts[0]), ROWS_PER_RANGE, self._merge.rows_worth_merging):
                 self._compact(place)
 
-    def merged(self) -> Iterator[pa.Table]:
+    def merged(self, map: Callable[..., Any] = map) -> Iterator[pa.Table]:
         """In order of key. It lets go of each range in turn."""
         while self._ranges:
-            yield self._merge.sort(self._merge(pa.concat_tables(self._ranges.pop(0))))
+            pieces = self._merge.apart(pa.concat_tables(self._ranges.pop(0)))
+            yield from map(lambda rows: self._merge.sort(self._merge(rows)), pieces)
 
     def _compact(self, place: int) -> None:
         rows, bounds = self._merge(pa.concat_tables(self._ranges[place])), []

@@ -39,7 +39,7 @@ class LocalEngine:
         for done, part in enumerate(self.map(work, blocks), 1):
             self._progress(done, len(blocks))
             ranges.add(part)
-        yield from ranges.merged()
+        yield from ranges.merged(self.map)
 
 
 def _submitted(

@@ -20,7 +20,7 @@ from tasks.messages import Message
 from tasks.options.scoring import ScoreOptions
 from tasks.readings import SheetReading
 from tasks.stats import deviation, electives
-from tasks.stats.lookup import StandingsLookup
+from tasks.stats.lookup import StandingsLookup, among_all
 from tasks.stats.records import CELL_COLUMNS, SUBJECTS_SAT, as_marks
 from tasks.stats.results import NOT_TAKEN, STUDENT_COLUMNS, Results, Scored, result_columns
 from tasks.stats.schemas import ABSENT, POINT, Marks
@@ -31,6 +31,8 @@ from tasks.stats.weights import unweighted_total
 from tasks.storage import Location, locate
 
 Result = TypeVar("Result")
+LINES_AT_ONCE = 32_000
+"""So many stay in the processor's cache while they are put together."""
 
 
 @dataclass(frozen=True)
@@ -130,8 +132,8 @@ def scored_in_one_go(
 
 
 def _picks_block(sheet: SplitSheet, lookup: StandingsLookup, index: int) -> tuple[pa.Table, np.ndarray]:
-    rows, picks = lookup.find(marks := sheet.totalled(index, None))
-    return marks.students, np.append(rows, NOT_TAKEN).astype(np.int32)[picks]
+    marks = sheet.totalled(index, None)
+    return marks.students, among_all(*lookup.find(marks))
 
 
 def write_scores(
@@ -145,7 +147,8 @@ def write_scores(
     file.write(tables.header(result_columns(lookup.standings), format, bom=True))
     written = 0
     for text, rows in _told(progress, engine.map(partial(_text_block, sheet, lookup, format), blocks), len(blocks)):
-        file.write(text)
+        for piece in text:
+            file.write(piece)
         written += rows
     return written
 
@@ -160,19 +163,23 @@ def _table_block(sheet: SplitSheet, lookup: StandingsLookup, index: int) -> pa.T
     return lookup.score(sheet.totalled(index, STUDENT_COLUMNS)).table()
 
 
-def _text_block(sheet: SplitSheet, lookup: StandingsLookup, format: str, index: int) -> tuple[pa.Buffer, int]:
+def _text_block(sheet: SplitSheet, lookup: StandingsLookup, format: str, index: int) -> tuple[list[pa.Buffer], int]:
     scored = lookup.score(sheet.totalled(index, STUDENT_COLUMNS))
     return scored_text(scored, format), int(np.count_nonzero(scored.picks != NOT_TAKEN))
 
 
-def scored_text(scored: Scored, format: str) -> pa.Buffer:
+def scored_text(scored: Scored, format: str) -> list[pa.Buffer]:
     """The lines of `scored.table()`. Formatting floats is the cost, so each distinct ending is formatted once."""
+    count, subjects = scored.picks.shape
+    step = max(LINES_AT_ONCE // subjects, 1)
+    batches = [slice(start, start + step) for start in range(0, count, step)]
     if 2 * len(scored.standings) > scored.picks.size:
-        return tables.as_bytes(tables.lines(scored.encoded_table(), format))
+        return [tables.as_bytes(tables.lines(scored.encoded_table(students), format)) for students in batches]
     beginnings = tables.lines(scored.students.select(STUDENT_COLUMNS), format, end=tables.DELIMITERS[format])
     pieces = pa.concat_arrays([tables.lines(scored.endings(), format), beginnings])
     order = np.empty((*scored.picks.shape, 2), np.int32)
     order[:, :, 0] = np.arange(len(scored.standings), len(pieces), dtype=np.int32)[:, None]
     order[:, :, 1] = scored.picks
     taken = scored.picks != NOT_TAKEN
-    return tables.joined(pieces, (order if taken.all() else order[taken]).ravel())
+    orders = (order[rows] if taken[rows].all() else order[rows][taken[rows]] for rows in batches)
+    return tables.joined(pieces, map(np.ravel, orders))

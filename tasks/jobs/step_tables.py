@@ -39,10 +39,15 @@ def _gathered(pieces: Iterable[pa.Table]) -> Iterator[pa.Table]:
     for piece in pieces:
         held.append(piece)
         if (rows := rows + len(piece)) >= ROWS_PER_GROUP:
-            yield pa.concat_tables(held).combine_chunks()
+            yield _one_table(held)
             held, rows = [], 0
     if held:
-        yield pa.concat_tables(held).combine_chunks()
+        yield _one_table(held)
+
+
+def _one_table(pieces: list[pa.Table]) -> pa.Table:
+    """Small pieces are slow to write, and a large one is not worth copying."""
+    return pa.concat_tables(pieces).combine_chunks() if len(pieces) > 1 else pieces[0]
 
 
 def read_tally(location: Location) -> pa.Table:

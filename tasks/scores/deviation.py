@@ -123,10 +123,10 @@ class Sigma(ScoreStep):
         totals, options = self.like(SubjectTotals), self.options(ScoreOptions)
         tally, scheme = read_tally(totals.output()["tally"].location), totals.scheme()
         reference = reference_of(tally, scheme, options)
-        averages = read_step_table(self.like(Averages).output().location)
-        work.rows = work.write_table(self.output()["sigma"], sigmas(averages, reference.norms))
         with work.create(self.output()["standings"]) as file:
             write_marks_table(file, standings(tally, reference, scheme, options, work.local_engine.map))
+        averages = read_step_table(self.like(Averages).output().location)
+        work.rows = work.write_table(self.output()["sigma"], sigmas(averages, reference.norms))
 
 
 class DeviationScores(ScoreStep):
@@ -145,7 +145,7 @@ class DeviationScores(ScoreStep):
 
         totals, format = self.like(SubjectTotals), self.options(SheetSource).format
         standings = read_standings(self.like(Sigma).output()["standings"].location)
-        sheet, lookup = totals.split_sheet(totals.scheme()), StandingsLookup(standings, work.local_engine.map)
+        sheet, lookup = totals.split_sheet(totals.scheme()), StandingsLookup(standings)
         with work.create(self.output()) as file:
             work.rows = write_scores(file, sheet, lookup, format, work.engine, work.progress)
 

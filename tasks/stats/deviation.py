@@ -11,8 +11,9 @@ import pyarrow as pa
 from tasks.stats.merge import SortingMerge
 from tasks.stats.norm import Norm
 from tasks.stats.packing import Packing, counted
+from tasks.stats.runs import by_key
 from tasks.stats.schemas import BLANK, POINT
-from tasks.stats.tally import Tally, tallies
+from tasks.stats.tally import Tally
 from tasks.stats.totals import Totalled
 
 Paper = tuple[str, int]
@@ -49,9 +50,8 @@ def tally_marks(marks: Totalled) -> pa.Table:
     else:
         places, counts = counted(keys[taken])
         places = np.flatnonzero(taken)[places]
-    subject, student = np.divmod(places, len(marks.students))
-    table = {name: column.take(student) for name, column in labels.items()}
-    table |= {name: np.broadcast_to(matrix, cells["points"].shape)[subject, student] for name, matrix in cells.items()}
+    table = {name: column.take(places % len(column)) for name, column in labels.items()}
+    table |= {name: np.broadcast_to(matrix, cells["points"].shape).take(places) for name, matrix in cells.items()}
     return pa.table(table | {"count": counts})
 
 
@@ -60,13 +60,14 @@ def finished(tally: pa.Table, subjects: Sequence[str]) -> pa.Table:
     if "provisional" in tally.column_names:
         counts = tally["count"].to_numpy() * ~tally["provisional"].to_numpy()
         tally = tally.set_column(tally.column_names.index("count"), "count", pa.array(counts))
-    tally = tally.combine_chunks()
-    return tally.append_column("subject", pa.DictionaryArray.from_arrays(tally["subject_id"].chunk(0), subjects))
+    names = pa.array(subjects, pa.string())
+    chunks = [pa.DictionaryArray.from_arrays(ids, names) for ids in tally["subject_id"].chunks]
+    return tally.append_column("subject", pa.chunked_array(chunks))
 
 
 def papers(tally: pa.Table) -> dict[Paper, Tally]:
-    found = tallies(tally, paper_keys(tally), "points", POINT)
-    return {(key[0] if len(key) > 1 else "", key[-1]): marks for key, marks in found.items()}
+    found = by_key(tally, paper_keys(tally)).items()
+    return {(key[0] if len(key) > 1 else "", key[-1]): Tally.of_rows(rows, "points", POINT) for key, rows in found}
 
 
 def subject_totals(tally: pa.Table, subjects: Sequence[str]) -> pd.DataFrame:

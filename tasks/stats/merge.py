@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from tasks.stats.packing import packed, sorted_runs
+from tasks.stats.runs import by_key
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class Merge:
         """Puts what was merged in order of key."""
         return table.sort_by([(key, "ascending") for key in self.keys])
 
+    def apart(self, table: pa.Table) -> list[pa.Table]:
+        """Pieces that share no key, and so can be merged side by side. In order of key."""
+        return [table]
+
 
 class SortingMerge(Merge):
     """For sums only. Its rows come in order of key, and far sooner than by hashing where few keys repeat."""
@@ -46,3 +51,7 @@ class SortingMerge(Merge):
 
     def sort(self, table: pa.Table) -> pa.Table:
         return table
+
+    def apart(self, table: pa.Table) -> list[pa.Table]:
+        """Quick where the first key has few values, and the table is made of merged ones."""
+        return [*by_key(table, self.keys[:1]).values()] or [table]

@@ -31,21 +31,18 @@ class Scored:
 
     def endings(self) -> pa.Table:
         """The standings as the result has them: its columns from subject_id on."""
-        points = self.standings["points"].to_numpy()
-        endings = self.standings.select(self.columns[len(STUDENT_COLUMNS) :])
-        whole_points = pa.array(points / POINT, mask=points == ABSENT)
-        return endings.set_column(endings.column_names.index("points"), "points", whole_points)
+        return _endings(self.standings)
 
     def table(self) -> pa.Table:
         """Student by student, a row for each subject that they took."""
-        return pa.table([_decoded(column) for column in self.encoded_table().columns], names=self.columns)
+        return pa.table([decoded(column) for column in self.encoded_table().columns], names=self.columns)
 
-    def encoded_table(self) -> pa.Table:
+    def encoded_table(self, students: slice = slice(None)) -> pa.Table:
         """The same, with dictionaries for what repeats."""
-        taken = self.picks != NOT_TAKEN
-        rows = np.nonzero(taken)[0]
-        left = [pa.DictionaryArray.from_arrays(rows, self.students[name].combine_chunks()) for name in STUDENT_COLUMNS]
-        return pa.table(left + self.endings().take(self.picks[taken]).columns, names=self.columns)
+        people, picks = self.students[students], self.picks[students]
+        rows = np.nonzero(taken := picks != NOT_TAKEN)[0]
+        left = [pa.DictionaryArray.from_arrays(rows, people[name].combine_chunks()) for name in STUDENT_COLUMNS]
+        return pa.table(left + _endings(self.standings.take(picks[taken])).columns, names=self.columns)
 
 
 @dataclass(frozen=True)
@@ -78,7 +75,7 @@ class Results(Scored):
         """One of the standings' columns. `otherwise` stands in where it is empty, not taken or not in use."""
         if column not in self.standings.column_names:
             return np.full(self.picks.shape, otherwise)
-        values = _decoded(self.standings[column])
+        values = decoded(self.standings[column])
         # NOT_TAKEN picks the last.
         values = pa.concat_arrays([*values.chunks, pa.nulls(1, values.type)])
         filled = values if otherwise is None else values.fill_null(otherwise)
@@ -89,5 +86,12 @@ def result_columns(standings: pa.Table) -> list[str]:
     return [*STUDENT_COLUMNS, *(name for name in standings.column_names if name != "full_marks")]
 
 
-def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _endings(standings: pa.Table) -> pa.Table:
+    points = standings["points"].to_numpy()
+    endings = standings.select(result_columns(standings)[len(STUDENT_COLUMNS) :])
+    whole_points = pa.array(points / POINT, mask=points == ABSENT)
+    return endings.set_column(endings.column_names.index("points"), "points", whole_points)
+
+
+def decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column

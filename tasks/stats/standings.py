@@ -14,9 +14,9 @@ from tasks.stats import grades
 from tasks.stats.deviation import Paper, paper_keys, papers
 from tasks.stats.norm import Norm
 from tasks.stats.packing import packed
+from tasks.stats.runs import by_key
 from tasks.stats.schemas import ABSENT, Integers
 from tasks.stats.scheme import Scheme, Subject
-from tasks.stats.tally import runs
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def standings(
     grades.check_full_marks(scheme, options)
     if "group" in tally.column_names:
         tally = tally.append_column("group_rank", pa.array(reference.group_ranks(tally)))
-    each_paper = (tally[rows] for rows in runs(tally, paper_keys(tally)))
+    each_paper = by_key(tally, paper_keys(tally)).values()
     return iter(map(partial(_of_paper, reference.norms, scheme.subjects, options), each_paper))
 
 

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
 from math import isqrt, prod
 from typing import Any, Self
 
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tasks.stats.merge import SortingMerge
+from tasks.stats.runs import by_key
 from tasks.stats.schemas import BLANK, Integers
 
 _ROOT_SCALE = 10**50
@@ -32,6 +31,14 @@ class Tally:
     def of(cls, values: npt.ArrayLike, unit: int = 1) -> Self:
         every = np.asarray(values, np.int64)
         return cls(*np.unique(every[every > BLANK], return_counts=True), unit)
+
+    @classmethod
+    def of_rows(cls, table: pa.Table, value_column: str, unit: int = 1) -> Self:
+        """From rows of (value, count), in any order. Absences are left out."""
+        table = SortingMerge((value_column,), sums=("count",))(table)
+        values, counts = table[value_column].to_numpy(), table["count"].to_numpy()
+        counted = (values > BLANK) & (counts > 0)
+        return cls(values, counts, unit) if counted.all() else cls(values[counted], counts[counted], unit)
 
     @cached_property
     def count(self) -> int:
@@ -104,29 +111,20 @@ class Tally:
 
 
 def _dot(*factors: Integers) -> int:
-    """The sum of the rows' products, exactly. Where it could outgrow 64 bits, the largest factor is cut in two."""
+    """The sum of the rows' products, exactly: wrapping integers give its low 64 bits, and floats the rest."""
     sizes = [max(int(factor.max(initial=1)), -int(factor.min(initial=0))) for factor in factors]
-    if prod(sizes) * len(factors[0]) < 2**63:
-        return int(np.einsum(",".join("i" * len(factors)) + "->", *factors))
+    rows, each_row = len(factors[0]), ",".join("i" * len(factors)) + "->"
+    # Each conversion, product and addition of floats is off by at most a 2**53rd of the largest possible sum.
+    if prod(sizes) * rows * (rows + 2 * len(factors)) >> 53 < 2**61:
+        low = int(np.einsum(each_row, *factors, dtype=np.uint64, casting="unsafe"))
+        rough = int(np.einsum(each_row, *factors, dtype=float))
+        return low + ((rough - low + 2**63) >> 64 << 64)
     size, largest = max((size, place) for place, size in enumerate(sizes))
     bits, others = size.bit_length() // 2, factors[:largest] + factors[largest + 1 :]
     return (_dot(factors[largest] >> bits, *others) << bits) + _dot(factors[largest] & (2**bits - 1), *others)
 
 
-def tallies(table: pa.Table, keys: Sequence[str], value_column: str, unit: int = 1) -> dict[tuple[Any, ...], Tally]:
-    """Splits rows of (keys, value, count) into a Tally per key, in order of key. Absences are left out of each."""
-    table = SortingMerge((*keys, value_column), sums=("count",))(table)
-    values, counts = table[value_column].to_numpy(), table["count"].to_numpy()
-    found = {}
-    for rows in runs(table, keys):
-        counted = (values[rows] > BLANK) & (counts[rows] > 0)
-        kept = slice(None) if counted.all() else counted
-        key = tuple(table[name][rows.start].as_py() for name in keys)
-        found[key] = Tally(values[rows][kept], counts[rows][kept], unit)
-    return found
-
-
-def runs(table: pa.Table, keys: Sequence[str]) -> list[slice]:
-    """The stretches of neighbouring rows that share their keys."""
-    ends = (pc.run_end_encode(table[name].combine_chunks()).run_ends.to_pylist() for name in keys)
-    return [slice(start, stop) for start, stop in pairwise(sorted({0, len(table)}.union(*ends)))]
+def tallies(table: pa.Table, keys: Sequence[str], value_column: str) -> dict[tuple[Any, ...], Tally]:
+    """Splits rows of (keys, value, count) into a Tally per key, in order of key."""
+    in_order = SortingMerge((*keys, value_column), sums=("count",))(table)
+    return {key: Tally.of_rows(rows, value_column) for key, rows in by_key(in_order, keys).items()}

@@ -36,4 +36,5 @@ def test_distinct_keys_however_wide(highest):
 @given(ROWS)
 def test_merging_by_sorting_gives_what_hashing_gives(rows):
     plain = Merge(KEYS, sums=("count",))
-    assert SortingMerge(KEYS, sums=("count",))(table_of(rows)) == plain.sort(plain(table_of(rows)))
+    sorting, expected = SortingMerge(KEYS, sums=("count",)), plain.sort(plain(table_of(rows)))
+    assert sorting(table_of(rows)) == expected == pa.concat_tables(map(sorting, sorting.apart(table_of(rows))))

@@ -2,7 +2,9 @@ import csv
 import io
 import statistics
 from decimal import Decimal
+from fractions import Fraction
 
+import numpy as np
 import oracle
 import pytest
 from hypothesis import assume, given, settings
@@ -68,10 +70,25 @@ def test_batch_size_and_row_order_change_no_digit(sheet, batch, random):
 def test_lines_joined_from_shared_endings_equal_lines_written_one_by_one(sheet, format, electives, copies):
     result = scored(sheet * copies, electives=electives, bands='+=55,"B,C=45"', pass_mark=2)
     write_table(plain := io.BytesIO(), result.table(), format)
-    text = scored_text(result, format).to_pybytes()
+    text = b"".join(scored_text(result, format))
     assert text == plain.getvalue().partition(b"\n")[2]
     cells = csv.reader(io.StringIO(text.decode()), delimiter="," if format == "csv" else "\t")
     assert [float(row[7]) if row[7] else None for row in cells] == result.column(None, "score")
+
+
+@pytest.mark.parametrize("highest", [20, 10**8])
+def test_a_block_that_is_searched_and_written_in_parts(highest, monkeypatch):
+    monkeypatch.setattr("tasks.stats.lookup.KEYS_AT_ONCE", 7)
+    monkeypatch.setattr("tasks.jobs.scores.LINES_AT_ONCE", 20)
+    marks = np.random.default_rng(1).integers(highest, size=(300, 2)).tolist()
+    sheet = [
+        {"a": Fraction(a, 10**6), "b": Fraction(b, 10**6) if b % 5 else None, "group": f"={a % 11}"} for a, b in marks
+    ]
+    result = scored(sheet, batch=70, electives="b")
+    assert result.column("a", "rank") == [1 + sum(other > a for other, _ in marks) for a, _ in marks]
+    assert result.column("b") == [b / 10**6 for _, b in marks if b % 5]
+    write_table(plain := io.BytesIO(), result.table())
+    assert b"".join(scored_text(result, "csv")) == plain.getvalue().partition(b"\n")[2]
 
 
 def test_equal_marks_have_no_spread_and_equal_sums_tie():

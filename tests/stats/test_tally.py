@@ -1,5 +1,6 @@
 import math
 import statistics
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -18,6 +19,18 @@ def test_a_tally_gives_what_the_values_would(values):
     assert (tally.minimum, tally.median, tally.maximum) == (min(values), statistics.median(values), max(values))
     quartiles = statistics.quantiles(values, method="inclusive")
     assert [tally.quantile(0.25), tally.quantile(0.75)] == pytest.approx(quartiles[::2])
+
+
+@pytest.mark.parametrize("bits", [10, 27, 38, 50, 61])
+def test_sums_of_many_large_values_are_exact(bits):
+    generator = np.random.default_rng(bits)
+    values = np.unique(generator.integers(-(2 ** (bits - 3)), 2**bits, 5000))
+    counts = generator.integers(1, 10**4, len(values))
+    pairs = list(zip(values.tolist(), counts.tolist(), strict=True))
+    count, total, squares = (sum(value**power * times for value, times in pairs) for power in range(3))
+    tally = Tally(values, counts)
+    assert tally.total == total
+    assert 0 <= Fraction(count * squares - total**2, count**2) - tally.exact_sigma() ** 2 < Fraction(1, 10**30)
 
 
 def test_too_few_values():
