@@ -3,11 +3,13 @@
 To Luigi it is a single task. Its members have their receipts, locks and run logs as any run's.
 """
 
+import io
 import json
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from functools import partial
 from typing import Any, ClassVar
 
@@ -98,23 +100,26 @@ class SideBySide(Collection):
         if not stale:
             return
         how, sizes = RunOptions.of(self.flag_values), {name: _size(member) for name, member in stale.items()}
-        largest_first = sorted(stale, key=sizes.__getitem__, reverse=True)
+        members = {name: stale[name] for name in sorted(stale, key=sizes.__getitem__, reverse=True)}
         runs = SubRuns.of(next(iter(stale.values())))
         with self.progress_meter(lambda: sum(sizes.values())) as meter:
             bar = _OneBar(sizes, meter)
             if how.engine == "spark":
-                # The files go along, so that an executor that does not see them is found out.
-                blocks = [(stale[name], stale[name].source_files(), self.folder.lock) for name in largest_first]
-                engine = spark_engine(self.task_family, how, partitions=len(blocks))
-                work = partial(_on_an_executor, runs)
-                outcomes = zip(largest_first, engine.map(work, blocks), strict=True)
+                outcomes = self._on_spark(runs, members, how)
             else:
-                outcomes = _in_threads(
-                    runs, {n: stale[n] for n in largest_first}, how.threads or default_threads(), bar
-                )  # type: ignore[assignment]
+                outcomes = _in_threads(runs, members, how.threads or default_threads(), bar)
             for name, outcome in outcomes:
                 bar.update(name, 1, 1)
                 yield name, outcome
+
+    def _on_spark(self, runs: SubRuns, members: dict[str, Step], how: RunOptions) -> Iterator[tuple[str, Outcome]]:
+        # The two places go along, so that the engine gives executors their keys, and finds out one that sees neither.
+        work = partial(_on_an_executor, runs, (self.source_location, self.folder.lock))
+        results = spark_engine(self.task_family, how, partitions=len(members)).map(work, list(members.values()))
+        for name, (outcome, digests, warned) in zip(members, results, strict=True):
+            stamps.adopt(digests)
+            sys.stderr.write(warned)
+            yield name, outcome
 
     def _tell(self, name: str, outcome: Outcome) -> None:
         for account in (receipt.account for receipt in outcome.receipts):
@@ -164,8 +169,12 @@ def _in_threads(runs: SubRuns, members: dict[str, Step], threads: int, bar: _One
             raise
 
 
-def _on_an_executor(runs: SubRuns, block: tuple[Step, object, object]) -> Outcome:
-    return runs.run(block[0], threads=1, patience=SECONDS_FOR_A_LOST_LOCK)
+def _on_an_executor(runs: SubRuns, _places: object, member: Step) -> tuple[Outcome, dict[stamps.Key, str], str]:
+    """Also gives the digests of the member's files, which spare the driver from reading them, and any warnings."""
+    stamps.forget()
+    with redirect_stderr(io.StringIO()) as warned:
+        outcome = runs.run(member, threads=1, patience=SECONDS_FOR_A_LOST_LOCK)
+    return outcome, stamps.learnt(), warned.getvalue()
 
 
 def _sources(member: Node) -> list[Source]:

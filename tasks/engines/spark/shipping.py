@@ -3,17 +3,18 @@
 import io
 import os
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from tasks.errors import StorageError
+from tasks.storage import Location
 from tasks.storage.hdfs.settings import Settings
 from tasks.storage.local import LocalLocation
+from tasks.storage.s3 import S3Location, keys
+from tasks.storage.web import WebLocation
 
 PACKAGE = Path(__file__).parents[2]
-
-Stamp = tuple[int, int] | None
 
 
 def ship(context: Any, scratch: Path) -> None:
@@ -30,41 +31,49 @@ def ship(context: Any, scratch: Path) -> None:
 
 @dataclass(frozen=True)
 class DriverView:
-    hadoop_user: str
-    local_files: dict[str, Stamp]
+    """It travels inside each task. Spark's own settings would show a secret in its log and on its pages."""
+
+    variables: dict[str, str] = field(repr=False)
+    versions: dict[Location, object]
+    """Of the files of which an executor may get another copy."""
 
     @classmethod
     def of(cls, *cargo: object) -> Self:
-        return cls(Settings.from_environment().user, {path: _stamp(path) for path in _local_paths(cargo)})
+        places = _locations(cargo)
+        variables = keys.as_variables() if any(isinstance(place, S3Location) for place in places) else {}
+        versions = {place: _version(place) for place in places if isinstance(place, LocalLocation | WebLocation)}
+        return cls(variables | {"HADOOP_USER_NAME": Settings.from_environment().user}, versions)
 
     def adopt(self) -> None:
         """Runs on an executor. Another machine may hold an older copy under the same path, which must not be read."""
         from pyspark import SparkFiles
 
-        os.environ.update(HADOOP_USER_NAME=self.hadoop_user, HADOOP_CONF_DIR=SparkFiles.getRootDirectory())
-        for path, stamp in self.local_files.items():
-            if _stamp(path) != stamp:
+        os.environ.update(self.variables, HADOOP_CONF_DIR=SparkFiles.getRootDirectory())
+        for place, version in self.versions.items():
+            if _version(place) != version:
                 raise StorageError(
                     "{file} changed during the run, or a Spark executor does not see the same file. "
                     "On a cluster, keep --source and --output-dir on HDFS, S3 or on a shared mount.",
-                    file=path,
+                    file=place.url,
                 )
 
 
-def _local_paths(cargo: object) -> set[str]:
+def _locations(cargo: object) -> set[Location]:
     """Pickling visits every object that an executor will be sent, and shows each to `persistent_id`."""
     from pyspark.cloudpickle import CloudPickler
 
-    paths: set[str] = set()
+    places: set[Location] = set()
     pickler = CloudPickler(io.BytesIO())
-    pickler.persistent_id = lambda item: paths.add(item.url) if isinstance(item, LocalLocation) else None
+    pickler.persistent_id = lambda item: places.add(item) if isinstance(item, Location) else None
     pickler.dump(cargo)
-    return paths
+    return places
 
 
-def _stamp(path: str) -> Stamp:
+def _version(place: Location) -> object:
+    if not isinstance(place, LocalLocation):
+        return place.stat()
     try:
-        found = Path(path).stat()
+        found = place.path.stat()  # Its signature would not do: two machines give one shared file different inodes.
     except OSError:
         return None
-    return found.st_size, found.st_mtime_ns
+    return "folder" if place.path.is_dir() else (found.st_size, found.st_mtime_ns)
