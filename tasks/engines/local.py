@@ -11,6 +11,9 @@ from tasks.engines.key_ranges import KeyRanges
 from tasks.options import default_threads
 from tasks.stats.merge import Merge
 
+SPARE_BLOCKS = 2
+"""They keep the threads busy while a result is written."""
+
 
 class LocalEngine:
     def __init__(self, threads: int = 0, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
@@ -27,7 +30,7 @@ class LocalEngine:
             try:
                 for future in _submitted(pool, work, blocks):
                     pending.append(future)
-                    if len(pending) > self.threads:
+                    if len(pending) > self.threads + SPARE_BLOCKS:
                         yield pending.popleft().result()
                 while pending:
                     yield pending.popleft().result()

@@ -1,4 +1,7 @@
-"""From a site's dump to a Parquet file for each table, with one pass over each archive."""
+"""From a site's dump to a Parquet file for each table, with one pass over each archive.
+
+`tables` is imported late, so that an archive is already being unpacked while pandas loads.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,7 +14,6 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
-from tasks import tables
 from tasks.engines import Engine
 from tasks.errors import BadInput
 from tasks.intake import Progress
@@ -105,6 +107,8 @@ class DumpParser:
 
     def _write(self, table: str, batches: Iterable[Batch]) -> bool:
         """False if the file lacks a column that came late."""
+        from tasks import tables
+
         schema, further = SCHEMAS[table], self._further[table]
         known = arrow_schema(schema.columns(self.options))
         with ExitStack() as files:
@@ -128,6 +132,8 @@ class DumpParser:
 
 def _row_groups(batches: Iterable[Batch], problems: BinaryIO | None) -> Iterator[pa.Table]:
     """Joins small batches into row groups that are worth a thread's while, and lists the bad rows on the way."""
+    from tasks import tables
+
     waiting, size = [], 0
     for batch in batches:
         if problems and len(batch.problems):

@@ -18,7 +18,6 @@ from tasks.options import DumpOptions
 from tasks.readings import DumpReading
 from tasks.stats.schemas import PROBLEMS
 from tasks.storage import Location
-from tasks.tables import STEP_FILE_FORMAT
 
 MAGIC = b"PAR1"
 LENGTH_KEY = "tallyflow.length"
@@ -52,6 +51,8 @@ class ParquetReader:
             yield Batch(self._schema.name, rows, no_problems)
 
     def _checked_columns(self) -> pa.Schema:
+        from tasks.tables import STEP_FILE_FORMAT
+
         stored, known = (
             self._groups.metadata.schema.to_arrow_schema(),
             arrow_schema(self._schema.columns(self._options)),

@@ -119,3 +119,21 @@ def test_only_plain_xml_is_split_and_progress_reaches_the_size(tmp_path, pack, s
     assert sum(len(batch.rows) for batch in reader.batches(noting_map, lambda *news: told.append(news))) == 40
     assert told == sorted(told)
     assert told[-1] == (size, size)
+
+
+@pytest.mark.parametrize("sign", ["", "-"])
+def test_numbers_of_every_length(read, sign):
+    numbers = [sign + digits[:size] for digits in ("9071523468" * 2, "0" * 9 + "9" * 10) for size in range(1, 20)]
+    result = read(dump(*(row(Id=number, UserId=number[:3]) for number in numbers)))
+    assert result.column("id") == [int(number) for number in numbers]
+    assert result.column("user_id") == [int(number[:3]) for number in numbers]
+    assert result.slow_blocks == 0
+
+
+def test_a_stray_byte_anywhere_in_a_number_and_one_too_large_are_left_to_lxml(read, read_slowly):
+    ids = [f"{'1' * at}{stray}{'1' * (17 - at)}" for at in range(18) for stray in "/:- é\x7f"]
+    limits = [sign * 2**bits + step for sign in (1, -1) for bits in (31, 63, 64) for step in (-1, 0, 1)]
+    content = dump(*(row(Id=id_) for id_ in [*ids, *limits, "-", 10**19]), *(row(Score=score) for score in limits))
+    result = read(content, on_bad_row="skip")
+    assert result == read_slowly(content, on_bad_row="skip")
+    assert (max(result.column("id")), max(result.column("score"))) == (2**63 - 1, 2**31 - 1)

@@ -44,15 +44,15 @@ def take(values: pa.Array, indices: Offsets, wanted: Flags) -> pa.Array:
         return taken.view(pa.string())
     taken_before = np.concatenate([[0], wanted.cumsum()])
     edges = np.frombuffer(offsets, np.int32, len(taken) + 1).take(taken_before)
-    buffers = [pa.py_buffer(np.packbits(wanted, bitorder="little")), pa.py_buffer(edges), content]
-    return pa.Array.from_buffers(pa.string(), len(indices), buffers)
+    return pa.Array.from_buffers(pa.string(), len(indices), [_bitmap(wanted), pa.py_buffer(edges), content])
 
 
-def holding_above(values: pa.Array, byte: int) -> Offsets:
-    """Which of these freshly taken values hold a greater byte."""
-    _, offsets, content = values.buffers()
-    edges = np.frombuffer(offsets, np.int32, len(values) + 1)
-    return edges.searchsorted(np.flatnonzero(np.frombuffer(content, np.uint8, edges[-1]) > byte), side="right") - 1
+def with_nulls(numbers: npt.NDArray[np.int64], valid: Flags) -> pa.Array:
+    return pa.Array.from_buffers(pa.int64(), len(numbers), [_bitmap(valid), pa.py_buffer(numbers)])
+
+
+def _bitmap(valid: Flags) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(valid, bitorder="little"))
 
 
 def flags(values: pa.Array) -> Flags:

@@ -10,7 +10,7 @@ TAB, LF, CR, SPACE, QUOTE, AMPERSAND, LESS_THAN = b'\t\n\r "&<'
 ROW_NAMES = np.frombuffer(b"row row\trow\rrow\nrow/row>", "<u4")
 """What follows the `<` of markup.ROW_START."""
 ROOT_END = re.compile(rb"</(?!row)[a-z]{1,20}>\s{0,99}")
-WORD = 8
+WORD, EVERY_BYTE = 8, 0x0101010101010101
 STRIDE = 2**19
 """A stretch and its masks fit in a core's cache."""
 
@@ -20,6 +20,9 @@ class ByteIndex:
 
     def __init__(self, data: bytes | memoryview, ends_file: bool) -> None:
         self.bytes: Bytes = np.frombuffer(data or b" ", np.uint8)  # `after` needs a last byte.
+        padded = self.bytes if len(self.bytes) >= WORD else np.pad(self.bytes, (0, WORD))
+        self._words = np.ndarray(len(padded) - WORD + 1, f"V{WORD}", padded, strides=(1,))
+        """One at every byte. Typed as numbers, they would be picked far more slowly, for being unaligned."""
         self.quotes, offsets = _find_quotes_and_others(self.bytes)
         found = self.bytes.take(offsets)
         self.ampersands, self.tabs, self.feeds, self.returns, tags = (
@@ -40,11 +43,14 @@ class ByteIndex:
 
     def words_after(self, offsets: Offsets) -> Words:
         """The eight bytes that follow each offset, the first one lowest, with zeros beyond the block."""
-        data = self.bytes if len(self.bytes) >= WORD else np.pad(self.bytes, (0, WORD))
-        words = np.ndarray(len(data) - WORD + 1, "<u8", data, strides=(1,))
-        starts = np.minimum(offsets + 1, len(words) - 1)
-        found: Words = words[starts] >> (8 * (offsets + 1 - starts)).astype(np.uint64)
+        starts = np.minimum(offsets + 1, len(self._words) - 1)
+        found: Words = self._words[starts].view("<u8") >> (8 * (offsets + 1 - starts)).astype(np.uint64)
         return found
+
+    def words_before(self, offsets: ArrowOffsets) -> Words:
+        """The block's first word stands in for those that would start before it."""
+        starts = np.maximum(offsets.ravel() - WORD, 0).astype(np.intp)
+        return self._words[starts].view("<u8").reshape(offsets.shape)
 
     def pieces_at(self, offsets: Offsets) -> Offsets:
         return self.edges.searchsorted(offsets, side="right") - 1

@@ -4,11 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from tasks.intake.dumps.arrays import ArrowOffsets, Bytes, Flags, Offsets, Words, slices
-from tasks.intake.dumps.byte_index import WORD, ByteIndex
+from tasks.intake.dumps.byte_index import EVERY_BYTE, WORD, ByteIndex
 from tasks.intake.dumps.odd_rows import REFERENCE, code_of, is_xml_character
 
 NAMED = {b"&amp;": "&", b"&lt;": "<", b"&gt;": ">", b"&quot;": '"', b"&apos;": "'"}
-EVERY_BYTE = 0x0101010101010101
 
 
 class Entities:

@@ -6,6 +6,8 @@ A dump has few layouts, so each is checked once, however many rows have it.
 """
 
 import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,15 +15,17 @@ import pyarrow as pa
 
 from tasks.intake.dumps.arrays import ArrowOffsets, Flags, Offsets, slices
 from tasks.intake.dumps.byte_index import ByteIndex
-from tasks.intake.dumps.schemas import BadRow, TableSchema, WrongTable
+from tasks.intake.dumps.schemas import SCHEMAS, BadRow, TableSchema, WrongTable
 
 ATTRIBUTE = re.compile(rb'(?<![ \t\r\n])[ \t\r\n]+((?!xml)[A-Za-z]\w{0,63})[ \t\r\n]*=[ \t\r\n]*""')
 PLAIN_LAYOUT = re.compile(rb"<row(?:%s)+[ \t\r\n]*(?:/>|></row>)[ \t\r\n]*" % ATTRIBUTE.pattern)
 ABSENT = -1
+LONGEST_LAYOUT = 4096
+"""Bounds the memory of those that are remembered."""
 
 
 class Spans(NamedTuple):
-    """Where an attribute's value is in each piece. A missing one is empty."""
+    """Where an attribute's value is in each piece, or a row of that for each of several. A missing one is empty."""
 
     present: Flags
     segments: Offsets
@@ -44,19 +48,27 @@ class Layouts:
 
         layouts = self._layouts(index.edges).dictionary_encode()
         self._layout_of: Offsets = layouts.indices.to_numpy().astype(np.intp)
-        self._places = [_places(layout, schema) for layout in layouts.dictionary.to_pylist()]
+        spellings = layouts.dictionary.to_pylist()
+        self._places = [_places(layout, schema.name) if len(layout) <= LONGEST_LAYOUT else {} for layout in spellings]
+        self._returns = np.array([layout.count(b"\r") for layout in spellings])
         self.attributes: set[str] = set().union(*self._places)
         self.plain: Flags = np.array(list(map(bool, self._places))).take(self._layout_of)
 
     def spans(self, attribute: str) -> Spans:
-        places = np.array([layout.get(attribute, ABSENT) for layout in self._places]).take(self._layout_of)
-        present = places != ABSENT
-        segments = np.where(present, self._quotes_before[:-1] + 2 * places + 1, len(self.segments) - 1)
-        return Spans(present, segments, self.edges.take(segments), self.edges.take(segments + 1))
+        return Spans._make(rows[0] for rows in self.spans_of_all([attribute]))
 
-    def are_in_values(self, offsets: Offsets) -> Flags:
-        found: Flags = self.edges.searchsorted(offsets.astype(np.int32), side="right") & 1 == 0
-        return found
+    def spans_of_all(self, attributes: Sequence[str]) -> Spans:
+        by_layout = np.array([[layout.get(name, ABSENT) for layout in self._places] for name in attributes], np.int32)
+        places = by_layout.take(self._layout_of, axis=1)
+        present = places != ABSENT
+        segments = np.where(present, self._quotes_before[:-1] + (2 * places + 1), len(self.segments) - 1)
+        return Spans(present, segments, self.edges.take(segments), self.edges[1:].take(segments))
+
+    def in_values(self, returns: Offsets) -> Offsets:
+        """Those of the block's carriage returns that are not in its markup. A count shows that there are none."""
+        if self._returns.take(self._layout_of).sum() == len(returns):
+            return returns[:0]
+        return returns[self.edges.searchsorted(returns.astype(np.int32), side="right") & 1 == 0]
 
     def _layouts(self, piece_edges: Offsets) -> pa.Array:
         """Joins all the markup, and cuts it again where the pieces start."""
@@ -76,13 +88,14 @@ def _paired_quotes(index: ByteIndex) -> tuple[Offsets, Offsets]:
     return quotes, quotes.searchsorted(index.edges)
 
 
-def _places(layout: bytes, schema: TableSchema) -> dict[str, int]:
+@lru_cache(maxsize=2048)
+def _places(layout: bytes, table: str) -> Mapping[str, int]:
     """Which of the row's values each attribute is. Empty unless the layout is that of a plain row of the table."""
     names = [name.decode() for name in ATTRIBUTE.findall(layout)] if PLAIN_LAYOUT.fullmatch(layout) else []
     if not names or len(set(names)) < len(names):
         return {}
     try:
-        schema.check(names)
+        SCHEMAS[table].check(names)
     except (BadRow, WrongTable):
         return {}
     return {name: place for place, name in enumerate(names)}

@@ -9,16 +9,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tasks.intake.dumps.arrays import ARROW_TYPES, Flags, Offsets, cast_or_null, flags, holding_above, slices, take
+from tasks.intake.dumps.arrays import ARROW_TYPES, Flags, Offsets, cast_or_null, flags, slices, take, with_nulls
 from tasks.intake.dumps.byte_index import SPACE, ByteIndex
 from tasks.intake.dumps.entities import Entities
 from tasks.intake.dumps.layouts import Layouts, Spans
 from tasks.intake.dumps.markup import MAX_PIECE_BYTES
+from tasks.intake.dumps.numbers import read_numbers
 from tasks.intake.dumps.odd_rows import TAG_LIST
 from tasks.intake.dumps.schemas import MAX_FURTHER_COLUMNS, Column, TableSchema
 from tasks.options import DumpOptions
 
 DAY_SIZE, SHORTEST_MOMENT, LONGEST_MOMENT = map(len, ["2020-01-31", "2020-01-31T09:00:00", "2020-01-31T09:00:00.000"])
+LARGEST = {"int32": 2**31 - 1, "int64": 2**63 - 1}
 LAST_ASCII = 0x7F
 NONCHARACTER = r"\xef\xbf[\xbe\xbf]"
 TWO_UTF16_UNITS = r"[\xf0-\xf4]"
@@ -43,13 +45,15 @@ class _ColumnReader:
         self.plain: Flags = self._layouts.plain & (np.diff(index.edges) <= MAX_PIECE_BYTES)
         self.plain[index.pieces_at(index.forbidden)] = False
         self.plain[index.pieces_at(self._entities.offsets[~self._entities.plain])] = False
-        in_values = index.returns[self._layouts.are_in_values(index.returns)]
-        self.plain[index.pieces_at(in_values)] = False  # XML folds CR LF into one space.
+        self.plain[index.pieces_at(self._layouts.in_values(index.returns))] = False  # XML folds CR LF into one space.
         self._beyond_ascii = self._check_characters()
+        self._integers = self._read_integers()
 
     def read(self, column: Column) -> pa.Array:
         if column.attribute not in self.attributes:
             return pa.nulls(len(self.plain), ARROW_TYPES[column.kind])
+        if column.attribute in self._integers:
+            return self._integers[column.attribute]
         spans = self._layouts.spans(column.attribute)
         match column.kind:
             case "text":
@@ -63,12 +67,24 @@ class _ColumnReader:
         values = take(self._layouts.segments, spans.segments, self.plain & (spans.sizes > 0))
         if column.kind in ("timestamp", "date"):
             self._check_moments(spans, may_be_days=column.kind == "date")
-        elif column.kind != "boolean":
-            self.plain[holding_above(values, ord("9"))] = False  # Arrow also reads 0x1F.
         cast = cast_or_null(values, ARROW_TYPES[column.kind])
         if cast.null_count > values.null_count:
             self.plain &= flags(cast.is_valid()) == flags(values.is_valid())
         return cast
+
+    def _read_integers(self) -> dict[str, pa.Array]:
+        """All their columns at once, since threads wait for each other between calls."""
+        kinds = {name: kind for name, kind in self._schema.attributes.items() if kind in LARGEST}
+        spans = self._layouts.spans_of_all(list(kinds))
+        numbers, plain = read_numbers(self._index, spans)
+        filled = spans.sizes > 0
+        plain &= np.abs(numbers) <= [[LARGEST[kind]] for kind in kinds.values()]
+        plain &= filled | [[name not in self._schema.needed] for name in kinds]
+        self.plain &= plain.all(axis=0)
+        return {
+            name: with_nulls(numbers[row], filled[row]).cast(ARROW_TYPES[kind], safe=False)
+            for row, (name, kind) in enumerate(kinds.items())
+        }
 
     def _check_moments(self, spans: Spans, may_be_days: bool) -> None:
         """Arrow also reads an hour with no minutes, a date with no time, and the year 0."""

@@ -23,6 +23,8 @@ from tasks.storage.block_digests import BLOCK_BYTES
 
 Item = TypeVar("Item")
 
+KEPT_BYTES = 24 * 2**20
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -55,6 +57,7 @@ class DumpReader:
         self, map_blocks: BlockMap = map, progress: Progress = lambda done, total: None
     ) -> Generator[Batch, None, None]:
         """In the file's order, at least one for each table. BadInput may follow any: a cut shows only at the end."""
+        _keep_freed_memory()
         size, reached = size_of(self.source), 0
         blocks = split(self.source, self.tables, size, self.block_bytes, self.threads)
         with ExitStack() as cleanup:
@@ -82,6 +85,11 @@ class DumpReader:
                 parsed = parse_block(self.options, block, section)
             section, table = parsed.open_section, parsed.table
             yield parsed
+
+
+def _keep_freed_memory() -> None:
+    """Else each block's arrays are paged in anew: glibc keeps no more than twice the largest piece yet freed."""
+    bytes(KEPT_BYTES)
 
 
 def _closed_by(cleanup: ExitStack, items: Iterator[Item]) -> Iterator[Item]:
