@@ -1,17 +1,31 @@
 """The step that joins comments to the tags of their questions."""
 
+from contextlib import suppress
+
 from tasks.comments.parse import ParseComments, ParseTable
 from tasks.comments.step import CommentStep
+from tasks.errors import TallyflowError
 from tasks.messages import Message
 from tasks.options import PeriodOptions
-from tasks.runtime import FileTarget, Work
+from tasks.runtime import FileTarget, Work, session
+from tasks.runtime.node import Survey
 
 
 class TagStats(CommentStep):
     """Comments per tag"""
 
     def requires(self) -> tuple[ParseComments, ParseTable]:
-        return self.like(ParseComments), self.like(ParseTable, table="posts")
+        return self.like(ParseComments), session.remembered((self, "posts"), self._parse_of_posts)
+
+    def _parse_of_posts(self) -> ParseTable:
+        """One that is done, such as `--table all`, spares a second pass. A stale one would parse more than we need."""
+        with suppress(TallyflowError, OSError):  # The step meets it again.
+            for receipt in self.folder.receipts().values():
+                if receipt.step == ParseTable.task_family and "posts.parquet" in receipt.outputs:
+                    parse = self.like(ParseTable, table=receipt.flags.get("table", "all"))
+                    if not Survey().why_stale(parse):
+                        return parse
+        return self.like(ParseTable, table="posts")
 
     def output(self) -> FileTarget:
         return self.target(f"tag_stats.{self.extension}")

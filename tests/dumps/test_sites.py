@@ -110,6 +110,20 @@ def test_only_the_table_that_changed_is_parsed_again(product, build):
     assert build("TagStats", "tea").ok().steps_run == ["ParseTable", "TagStats"]
 
 
+@pytest.mark.parametrize("tables", ["all", "posts,users"])
+def test_tags_use_the_posts_of_a_wider_parse_while_it_is_fresh(product, build, tables):
+    shutil.copytree(SITE, product.home / "tea")
+    build("ParseTable", "tea", table=tables).ok()
+    assert build("TagStats", "tea").ok().steps_run == ["ParseComments", "TagStats"]
+    assert [found["tag"] for found in product.table("tag_stats.csv")] == list(by_tag())
+    assert build("TagStats", "tea").ok().steps_run == []
+
+    product.write("tea/Users.xml", "<users><row")
+    product.write("tea/Posts.xml", FILES["Posts.xml"].replace(b"oolong", b"wulong"))
+    assert build("TagStats", "tea").ok().steps_run == ["ParseTable", "TagStats"]
+    assert "wulong" in [found["tag"] for found in product.table("tag_stats.csv")]
+
+
 def test_our_parquet_is_a_source(product, build):
     build("TagStats", SITE, length="raw").ok()
     first = product.out.rename(product.home / "first")
