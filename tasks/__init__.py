@@ -25,6 +25,7 @@ from tasks.comments import (
     ParseComments,
     ParseTable,
     SiteStats,
+    SiteTables,
     TagStats,
 )
 from tasks.errors import BadInput, TallyflowError
@@ -57,6 +58,7 @@ __all__ = [
     "ScoreStep",
     "Sigma",
     "SiteStats",
+    "SiteTables",
     "SlipPdfs",
     "Slips",
     "SplitScores",

@@ -1,4 +1,4 @@
-"""SiteStats: a folder of sites, run side by side."""
+"""SiteStats and SiteTables: a folder of sites, run side by side."""
 
 import json
 import re
@@ -6,6 +6,7 @@ import statistics
 
 import oracle
 import py7zr
+import pyarrow.parquet as pq
 import pytest
 from product import SAMPLES, read_table, visible_files
 
@@ -97,3 +98,24 @@ def test_the_run_log_has_the_source_the_flags_and_the_rows(build, product, sites
     entry = json.loads((product.out / "one/.state/runs.jsonl").read_text())
     assert (entry["source"], entry["flags"]["on_bad_row"]) == (str(sites["one"]), "skip")
     assert (entry["steps"][0]["read"], entry["steps"][0]["rejected"]) == (2, 1)
+
+
+def test_every_table_of_every_site(build, product, sites):
+    sites["one"].rename(product.home / "network/one-Comments.xml")
+    product.write("network/one-Posts.xml", '<posts><row Id="7" Body="&#0;" /><row Id="x" /><row Id="8" /></posts>')
+    build("SiteTables", "network").refused("one-Posts.xml", "Id 'x'")
+    build("SiteTables", "network", on_bad_row="skip").ok()
+    assert [list(row.values()) for row in product.table("tables.csv")] == [
+        ["a <b>#", "comments", "50", "0", "0"],
+        ["one", "comments", "1", "0", "0"],
+        ["one", "posts", "2", "1", "1"],
+    ]
+    assert pq.read_table(product.out / "one/posts.parquet")["id"].to_pylist() == [7, 8]
+
+    build("SiteStats", "network", on_bad_row="skip").ok()
+    assert "up to date" in build("SiteTables", "network", on_bad_row="skip").ok().stdout
+    product.write("network/one-Posts.xml", '<posts><row Id="9" /></posts>')
+    assert rebuilt(build("SiteTables", "network", on_bad_row="skip").ok()) == ["one"]
+
+    assert "a <b># is left out" in build("SiteTables", "network", table="posts").ok().stderr
+    assert [(row["site"], row["read"]) for row in product.table("tables.csv")] == [("one", "1")]

@@ -2,7 +2,7 @@
 
 from tasks.comments.parse import CommentDump, ParseComments, ParseTable
 from tasks.comments.report import CommentReport
-from tasks.comments.sites import SiteStats
+from tasks.comments.sites import SiteStats, SiteTables
 from tasks.comments.statistics import AverageLength, CommentStats, LengthTally, MedianStdDev, MinMaxCount
 from tasks.comments.step import CommentBranch, CommentStep
 from tasks.comments.tags import TagStats
@@ -20,5 +20,6 @@ __all__ = [
     "ParseComments",
     "ParseTable",
     "SiteStats",
+    "SiteTables",
     "TagStats",
 ]

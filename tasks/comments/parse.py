@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from tasks.comments.step import CommentStep
@@ -15,7 +13,7 @@ from tasks.intake.dumps.sites import file_of
 from tasks.messages import Message
 from tasks.options import DumpOptions
 from tasks.options.dump import TABLES, TableOptions
-from tasks.readings.dump import FORMAT, DumpReading
+from tasks.readings.dump import DumpReading, tables_from_json, tables_to_json
 from tasks.runtime import FileTarget, Source, Work
 from tasks.storage import Location
 
@@ -122,14 +120,13 @@ class ParseTable(ParseStep):
         tables = self.options(TableOptions).table
         if not tables and account.exists():
             with suppress(ValueError, LookupError, TypeError):  # Damaged, which the receipt shows.
-                tables = tuple(filter(json.loads(account.location.read_bytes())["readings"].__contains__, TABLES))
+                tables = tuple(filter(tables_from_json(account.location.read_bytes()).__contains__, TABLES))
         return {table: self.target(f"{table}.parquet") for table in tables} | {"readings": account}
 
     def build(self, work: Work) -> None:
         wanted = self.options(TableOptions).table
         readings = (parser := self.parser(work)).parse(wanted or None)
-        stored = {"format": FORMAT, "readings": {table: asdict(reading) for table, reading in readings.items()}}
-        work.write(self.output()["readings"], json.dumps(stored, ensure_ascii=False, indent=1).encode())
+        work.write(self.output()["readings"], tables_to_json(readings))
         self.give_account(work, parser, readings)
         if absent := [table for table in wanted or TABLES if table not in readings]:
             work.warn([Message("the dump has no such table: {tables}", tables=absent)])

@@ -1,12 +1,14 @@
-"""A folder of sites: each one's own tables and report, and then all of them together."""
+"""A folder of sites: each one's own files, and then all of them together."""
 
+from tasks.comments.parse import ParseTable
 from tasks.comments.report import CommentReport
 from tasks.comments.statistics import LengthTally, MinMaxCount
 from tasks.comments.step import CommentStep
-from tasks.intake.dumps.sites import NoComments, sites_in
+from tasks.intake.dumps.sites import MissingTable, NoComments, sites_in
 from tasks.messages import Message
 from tasks.options import LanguageOptions, PeriodOptions
-from tasks.options.dump import NetworkSource
+from tasks.options.dump import NetworkSource, TableOptions
+from tasks.readings.dump import tables_from_json
 from tasks.runtime import FileTarget, Work
 from tasks.runtime.side_by_side import SideBySide
 from tasks.storage import Location
@@ -14,15 +16,49 @@ from tasks.storage import Location
 TABLES = ("sites", "min_max_count", "average_length", "median_std_dev")
 
 
-class SiteStats(CommentStep, SideBySide):
-    """Every site of a folder, compared"""
-
+class EverySite(CommentStep, SideBySide):
+    abstract = True
     option_kinds = (NetworkSource,)
-    member_kind = CommentReport
-    nothing_there = NoComments
 
     def find_members(self) -> dict[str, Location]:
         return dict(sites_in(self.source_location))
+
+
+class SiteTables(EverySite):
+    """Every table of every site, as Parquet"""
+
+    option_kinds = (TableOptions,)
+    member_kind = ParseTable
+    nothing_there = MissingTable
+
+    def nothing_found(self) -> Message:
+        return Message("{source} holds no archive, dump or subfolder with these tables.", source=self.source_location)
+
+    @property
+    def account_file(self) -> FileTarget:
+        return self.target("steps/tables_left_out.json")
+
+    def output(self) -> dict[str, FileTarget]:
+        return {"tables": self.target(f"tables.{self.extension}"), "left_out": self.account_file}
+
+    def build(self, work: Work) -> None:
+        import pandas as pd
+
+        rows = [
+            (name, table, reading.read, reading.repaired, reading.rejected)
+            for name, site in self.included().items()
+            for table, reading in tables_from_json(site.output()["readings"].location.read_bytes()).items()
+        ]
+        account = pd.DataFrame(rows, columns=["site", "table", "read", "repaired", "rejected"])
+        work.rows = work.write_table(self.output()["tables"], account, self.table_format)
+        self.give_account(work)
+
+
+class SiteStats(EverySite):
+    """Every site of a folder, compared"""
+
+    member_kind = CommentReport
+    nothing_there = NoComments
 
     def nothing_found(self) -> Message:
         return Message("{source} holds no archive, dump or subfolder with comments.", source=self.source_location)

@@ -69,7 +69,7 @@ class DumpOptions(Options):
 
 
 class TableOptions(Options):
-    """ParseTable"""
+    """ParseTable and SiteTables"""
 
     table = Flag("The tables to parse", _Tables("all", *TABLES), "all")
 
@@ -115,6 +115,6 @@ class PeriodOptions(Options):
 
 
 class NetworkSource(Options):
-    """Comments: SiteStats"""
+    """Comments: SiteStats and SiteTables"""
 
     source = Flag("The folder of sites' archives, dumps or subfolders: a path or URL", str, "data/network")

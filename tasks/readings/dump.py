@@ -1,6 +1,7 @@
 """The account of how a dump was read."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Self
 
@@ -51,3 +52,12 @@ class DumpReading:
     @classmethod
     def from_json(cls, content: bytes) -> Self:
         return cls(**json.loads(content)["reading"])
+
+
+def tables_to_json(readings: Mapping[str, DumpReading]) -> bytes:
+    stored = {"format": FORMAT, "readings": {table: asdict(reading) for table, reading in readings.items()}}
+    return json.dumps(stored, ensure_ascii=False, indent=1).encode()
+
+
+def tables_from_json(content: bytes) -> dict[str, DumpReading]:
+    return {table: DumpReading(**reading) for table, reading in dict(json.loads(content)["readings"]).items()}
