@@ -79,6 +79,6 @@ def test_the_language_follows_the_locale(monkeypatch, variables, language):
 def test_what_is_stored_or_json_does_not_follow_the_locale(build, command, product, monkeypatch):
     monkeypatch.setenv("LANGUAGE", "ja")
     sheet = product.write("sheet.csv", "id,math\na,40\nb,60\n")
-    assert "まだ実行していません" in build("Sigma", sheet).ok().stdout
+    assert "初回の実行" in build("Sigma", sheet).ok().stdout
     assert all(file.read_bytes().isascii() for file in product.out.rglob("*.json*"))
     assert "it has not run here" in command("status", "DeviationScores", "--source", sheet, "--json").stdout
