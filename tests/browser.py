@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
+OFFLINE = ["--disable-background-networking"]
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +14,7 @@ def chromium():
 
     program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     assert program, f"browser tests need one of these on PATH: {', '.join(PROGRAMS)}"
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as browser:
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=OFFLINE) as browser:
         yield browser
 
 

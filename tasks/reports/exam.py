@@ -1,5 +1,6 @@
 """One exam's result, arranged for showing: by cohort, by paper, and by student."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -22,6 +23,7 @@ from tasks.stats.scheme import Subject
 from tasks.stats.tally import Tally
 
 NO_NORM = Norm(Tally.of([], POINT))
+CLASS_NAME = re.compile(r"(?i)[組班]$|^class")
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,13 @@ class Exam:
         self.language: str = options.language or reading.language
         self.words = labels(self.language)
         self.size, self.subjects = len(results.students), results.subjects
-        self.group_by, self.cohort_label = group_by, self._heading(cohort_label)
-        self.group_label: str = self.words["levels"].join(map(self._heading, group_by)) or self.words["group"]
-        self.group_rank_label: str = self.words["group_rank"].format(group=self.group_label)
-
         self.ids, self.names = self._texts("student_id"), self._texts("student_name")
         self.by_group, self.by_cohort = Division.of(self._texts("group")), Division.of(self._texts("cohort"))
+        self.group_by, self.cohort_label = group_by, self._heading(cohort_label, self.by_cohort)
+        levels = (self._heading(column, self.by_group) for column in group_by)
+        self.group_label: str = self.words["levels"].join(levels) or self.words["group"]
+        self.group_rank_label: str = self.words["group_rank"].format(group=self.group_label)
+
         self.has_groups, self.has_cohorts = ("group" in results.columns), ("cohort" in results.columns)
         self.has_bands, self.has_pass_mark = ("band" in results.columns), ("passed" in results.columns)
         self.has_names, self.has_full_marks = any(self.names), bool((results.full_marks != ABSENT).any())
@@ -132,10 +135,11 @@ class Exam:
     def standings_of(self, student: int) -> list[Standing]:
         return [of_subject[pick] for of_subject, pick in zip(self.standings, self.picks[student].tolist(), strict=True)]
 
-    def _heading(self, column: str) -> str:
+    def _heading(self, column: str, division: Division) -> str:
         """`sheet` in a flag is the name of each file or worksheet, unless it is a real header."""
         is_part = column == SHEET and not any(each.header.casefold() == SHEET for each in self.reading.columns)
-        return str(self.words["part"]) if is_part else column
+        are_classes = all(map(CLASS_NAME.search, filter(None, division.names)))
+        return str(self.words["group" if are_classes else "part"]) if is_part else column
 
     def _texts(self, column: str) -> list[str]:
         students = self.results.students

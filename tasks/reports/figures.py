@@ -7,6 +7,8 @@ from fractions import Fraction
 from tasks.stats.norm import MEAN_SCORE, half_up
 
 NOTHING = "–"
+COUNTERS = ("年", "組", "班")
+"""Headers that are read after their value: 年 2 組 1 would be taken for 2組."""
 
 
 def fixed(value: Fraction | None, places: int = 1) -> str:
@@ -37,6 +39,13 @@ def tone(score: Decimal | None, step: int = 5) -> str:
         return ""
     light, deep = ("high", "top") if distance > 0 else ("low", "bottom")
     return deep if abs(distance) >= 3 * step else light
+
+
+def group_title(name: str, header: str) -> str:
+    """A class's name where no header stands above it, so that it is not a bare number among figures."""
+    if header in COUNTERS:
+        return name + header if name and header not in name else name
+    return f"{header} {name}" if name.isdecimal() else name
 
 
 def width(text: str) -> int:

@@ -9,7 +9,7 @@ import jinja2
 from tasks.reports import figures
 from tasks.reports.labels import labels
 
-FILTERS = ("fixed", "percent", "plain", "thousands", "tone", "width")
+FILTERS = ("fixed", "group_title", "percent", "plain", "thousands", "tone", "width")
 
 
 @dataclass(frozen=True)

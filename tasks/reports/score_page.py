@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tasks.reports import charts, pages
+from tasks.reports import charts, figures, pages
 from tasks.reports.distribution import Distribution, band_counts, distributions
 from tasks.reports.exam import Exam
 from tasks.reports.papers import SMALL_COHORT, Cohort, Paper
@@ -34,7 +34,7 @@ def score_page(exam: Exam, heading: pages.Heading, bin_width: Decimal | None) ->
         exam=exam,
         heading=heading,
         roster=_roster(exam),
-        distributions=_count_tables(distributions(exam, bin_width)),
+        distributions=_count_tables(distributions(exam, bin_width), exam.group_label),
         band_counts=partial(band_counts, exam),
         most_groups=MOST_GROUPS,
         most_failed=MOST_FAILED,
@@ -46,7 +46,7 @@ def score_page(exam: Exam, heading: pages.Heading, bin_width: Decimal | None) ->
     )
 
 
-def _count_tables(found: list[Distribution]) -> dict[Cohort, list[CountTable]]:
+def _count_tables(found: list[Distribution], group_label: str) -> dict[Cohort, list[CountTable]]:
     """Subjects with the same bins side by side, and then each subject's classes side by side."""
     tables: dict[Cohort, dict[object, CountTable]] = defaultdict(dict)
     for each in found:
@@ -54,7 +54,8 @@ def _count_tables(found: list[Distribution]) -> dict[Cohort, list[CountTable]]:
         shared.columns.append((each.paper.subject.name, each.counts[0].tolist()))
     for each in found:
         if 1 < len(each.groups) <= MOST_GROUPS + 1:
-            columns = list(zip(each.groups[1:], each.counts[1:].tolist(), strict=True))
+            titles = (figures.group_title(group, group_label) for group in each.groups[1:])
+            columns = list(zip(titles, each.counts[1:].tolist(), strict=True))
             tables[each.paper.cohort][each.paper] = CountTable(each.paper.subject.name, each.bins, columns, True)
     return {cohort: list(of_cohort.values()) for cohort, of_cohort in tables.items()}
 

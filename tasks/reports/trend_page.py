@@ -44,6 +44,8 @@ def trend_page(series: Series, hidden: Collection[str]) -> bytes:
         roster=roster,
         lines={
             "title": series.title,
+            "hidden": sorted(hidden),
+            "name_label": labels(series.language)["name"],
             "exams": [exam.title for exam in series.exams],
             "courses": [_line_data(course, len(series.exams), sitting_data) for course in series.courses],
         },

@@ -10,6 +10,7 @@ import numpy as np
 from tasks.errors import BadInput
 from tasks.reports.distribution import Distribution, band_counts
 from tasks.reports.exam import Exam
+from tasks.reports.figures import group_title
 from tasks.reports.pages import Heading
 from tasks.reports.papers import Paper, Standing
 from tasks.reports.xlsx import PRINTED_ROWS, Cell, Column, Table, page_starts, workbook_of
@@ -141,7 +142,8 @@ def _distribution(exam: Exam, distributions: Sequence[Distribution]) -> Table:
     bounds = [(words["office"]["low"], "edge"), (words["office"]["high"], "edge")]
     counts = [(words["office"]["count"], "points"), (words["office"]["cumulative"], "count")]
     table = _by_paper(exam, "distribution", bounds + counts * len(groups), rows)
-    return table.headed([name for group in groups for name in [group or words["everyone"]] * 2])
+    titles = (group_title(group, exam.group_label) or words["everyone"] for group in groups)
+    return table.headed([name for title in titles for name in [title] * 2])
 
 
 def _bands(exam: Exam) -> Table:

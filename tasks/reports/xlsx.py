@@ -205,6 +205,7 @@ class _Frame:
         sheet.set_h_pagebreaks([row + self.label_row + 1 for row in self.table.new_pages[:MOST_PAGE_BREAKS]])
         sheet.set_paper(PAPERS[paper])
         sheet.set_landscape()
+        sheet.hide_gridlines(0)  # 0 prints them too, so that the eye can follow a row.
         sheet.set_margins(left=0.4, right=0.4, top=0.6, bottom=0.3)
         sheet.set_header(f"&L {title[:100].replace('&', '&&')} · &A&R&P / &N")
         sheet.repeat_rows(0, self.label_row)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 EXAMS_ON_A_SLIP = 12
 CHANGE_LOG = "changed_slips.csv"
+SLIP_FIGURES = "steps/slip_figures.parquet"
 
 
 class ExamTask(ScoreBranch):
@@ -165,7 +166,7 @@ class Slips(SlipStep):
     """A slip per student"""
 
     def output(self) -> dict[str, FileTarget]:
-        return {"slips": self.target("slips.html"), "figures": self.target("steps/slip_figures.parquet")}
+        return {"slips": self.target("slips.html"), "figures": self.target(SLIP_FIGURES)}
 
     def build(self, work: Work) -> None:
         from tasks.reports.slips import changes
@@ -181,6 +182,8 @@ class Slips(SlipStep):
         if withheld := pages.slips.lines.withheld:
             note = Message("to keep marks private, slips leave out some averages of: {subjects}", subjects=withheld)
             work.say([note])
+        if not self.in_series and (last := self.receipt()) and last.settings.get("the earlier exams"):
+            work.warn([Message("these slips no longer show the earlier exams. Run ExamSeries to have them back.")])
         work.rows = work.write_table(stored, figures := changes.shown_figures(pages.slips))
         if stored.exists() and (found := changes.since(stored.location.read_bytes(), figures)):
             work.append(self.target(CHANGE_LOG), found.lines, changes.HEADER)

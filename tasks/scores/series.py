@@ -62,7 +62,9 @@ class ExamSeries(ScoreStep, Collection):
         for report in reports.values():
             refuse_misspelled(list(schemes.values()), report.options)
         doubts = [*self.exam_folder().warnings(), *unlike_sums(schemes, self.options(ScoreOptions).totals)]
-        series = Series(self.source_name, list(exams.values()), self.options(PartOptions).match_by, doubts)
+        names = list(exams)  # The folder's name does not describe exams that were picked from it.
+        title = f"{names[0]} – {names[-1]}" if self.options(SeriesOptions).exams and names[1:] else self.source_name
+        series = Series(title, list(exams.values()), self.options(PartOptions).match_by, doubts)
         with work.create(self.output()["table"]) as file:
             scores = {name: exam.results.table() for name, exam in exams.items()}
             work.rows = write_trend(file, scores, self.options(SheetSource).format)

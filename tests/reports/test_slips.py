@@ -100,6 +100,27 @@ def test_the_trend_lists_earlier_exams_and_marks_a_total_of_other_subjects(produ
     assert "july" not in (product.out / "1_may/slips.html").read_text("utf-8")
 
 
+def test_one_exam_of_a_series_run_alone_says_that_the_trend_is_gone(product, build):
+    for name in ("1", "2"):
+        sheet = product.write(f"exams/{name}.csv", "id,math\na,40\nb,60\n")
+    build("ExamSeries", "exams").ok()
+    assert "Run ExamSeries" in build("Slips", sheet, output_dir=str(product.out / "2")).ok().stderr
+
+
+def test_a_year_and_a_class_are_written_as_they_are_said(run, product):
+    run("生徒番号,年,組,出席番号,氏名,数学\n101,2,1,7,安藤,40\n102,2,3組,8,井上,60\n", group_by="組").ok()
+    headers = [
+        [text(each) for each in slip.xpath("header/p/b")]
+        for slip in document(product.out / "slips.html").iter("article")
+    ]
+    assert headers == [["2年", "1組", "7", "101"], ["2年", "3組", "8", "102"]]
+
+
+def test_the_50_of_a_subjects_only_taker_is_not_their_strongest(run, product):
+    run("id,math,art,music\na,10,30,90\nb,50,20,\nc,60,70,\n", electives="music").ok()
+    assert text(document(product.out / "slips.html").xpath("//p[@class='best']/span")[0]) == "art"
+
+
 def changes(product):
     return [tuple(row.values())[1:] for row in product.table("changed_slips.csv")]
 

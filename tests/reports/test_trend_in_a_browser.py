@@ -60,6 +60,14 @@ def test_the_filter_holds_after_a_visit_to_the_slips_and_back(trend):
     assert len(listed(tab)) == (2 if chosen else 4)
 
 
+def test_a_students_card_has_no_name_or_score_that_the_slips_hide(trend):
+    tab = trend({1: CLASSES, 2: CLASSES}, slip_hide="name,score")
+    tab.locator(".roster .screen").get_by_text("Dan").click()
+    card = tab.locator("dialog .card")
+    assert (card.locator("h2").inner_text(), card.locator("svg").count()) == ("d", 0)
+    assert card.locator("tbody tr").first.locator("td").all_inner_texts() == ["90", "1 / 4"]
+
+
 def test_a_search_ignores_accents_and_apostrophes(trend):
     tab = trend({1: CLASSES, 2: CLASSES})
     for words, name in (("jose muller", "José Müller"), ("O'Brien", "Ann O’Brien")):

@@ -23,6 +23,7 @@ from tasks.stats.schemas import Integers
 COLUMNS = ["when", "student_id", "student_name", "subject", "field", "before", "after"]
 HEADER = tables.header(COLUMNS, "csv", bom=True)
 WHO = ["key", "student_id", "student_name"]
+GROUP = json.dumps(["", "group"])
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,15 @@ def since(stored: bytes, now: pa.Table) -> Changes | None:
     who = everyone.select(WHO[1:]).take(changes["student"])
     log = pa.table([when, *who.columns, *changes.columns[1:]], COLUMNS)
     return Changes(tables.as_bytes(tables.lines(log, "csv")).to_pybytes(), len(pc.unique(changes["student"])))
+
+
+def classes_in(stored: bytes) -> dict[tuple[str, str], str]:
+    """By id and name, which is all that the log says of a student. Nothing where those fit several classes."""
+    table, found = pq.ParquetFile(pa.BufferReader(stored)).read([*WHO[1:], GROUP]), dict[tuple[str, str], str]()
+    for row in table.to_pylist():
+        who, group = (row["student_id"], row["student_name"]), row.get(GROUP, "")
+        found[who] = group if found.get(who, group) == group else ""
+    return found
 
 
 def _fields(table: pa.Table) -> set[str]:

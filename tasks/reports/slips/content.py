@@ -90,16 +90,22 @@ class Slips:
     def _balance(
         self, layout: Layout, subjects: list[Line]
     ) -> tuple[Web | None, str, tuple[Line, ...], tuple[Line, ...]]:
-        """The radar, and the strongest and weakest subjects. Nobody is told to improve where they came first."""
+        """The radar, and the strongest and weakest subjects.
+
+        Nobody is told to improve where they came first. A subject's only taker always gets 50, which is neither.
+        """
         scores = [line.tenths for line in subjects]
         if not (known := [score for score in scores if score is not None]):
             return None, "", (), ()
-        low, high = min(known), max(known)
-        web = self._web(layout.radar_labels, *reach(low, high, LOWEST, HIGHEST)) if layout.has_radar else None
+        extent = reach(min(known), max(known), LOWEST, HIGHEST)
+        web = self._web(layout.radar_labels, *extent) if layout.has_radar else None
+        telling = [line for line in subjects if line.tenths is not None and line.paper.count > 1]
+        known = [line.tenths or 0 for line in telling]
+        low, high = min(known, default=0), max(known, default=0)
         differ = low < high and layout.has_advice
         return (
             web,
             web.outline(scores) if web else "",
-            tuple([line for line in subjects if line.tenths == high and differ]),
-            tuple([line for line in subjects if line.tenths == low and differ and not line.is_first]),
+            tuple([line for line in telling if line.tenths == high and differ]),
+            tuple([line for line in telling if line.tenths == low and differ and not line.is_first]),
         )

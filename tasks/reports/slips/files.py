@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from tasks.reports import pages
+from tasks.reports import figures, pages
 from tasks.reports.exam import Exam
 from tasks.reports.slips import charts
 from tasks.reports.slips.content import Slips
@@ -85,6 +85,10 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).upper().casefold()
 
 
+def _as_said(label: str, texts: list[str]) -> tuple[str, list[str]]:
+    return ("", [figures.group_title(text, label) for text in texts]) if label in figures.COUNTERS else (label, texts)
+
+
 class SlipPages:
     """Writes the files. Students share their marks, so nearly every piece of a slip has been written before."""
 
@@ -100,6 +104,7 @@ class SlipPages:
             "has_groups": lines.has_groups,
             "has_spreads": bool(lines.charted),
             "seal": slips.options.seal,
+            "whereabouts": [_as_said(*each) for each in slips.exam.whereabouts],
         }
         self._pieces = pages.Pieces("slip_parts.html", self._language, spreads=self._spreads, **self._context)
 
@@ -122,9 +127,9 @@ class SlipPages:
 
     def index(self, files: Sequence[SlipFile], has_pdfs: bool) -> bytes:
         exam, names = self.slips.exam, self.slips.names
+        groups = [figures.group_title(group, exam.group_label) for group in exam.by_group.texts]
         listed = [
-            [" ".join(filter(None, (exam.by_group.name_of(at), exam.ids[at], names[at]))) for at in file.students]
-            for file in files
+            [" ".join(filter(None, (groups[at], exam.ids[at], names[at]))) for at in file.students] for file in files
         ]
         return pages.render(
             "slip_index.html", self._language, files=files, listed=listed, has_pdfs=has_pdfs, **self._context

@@ -1,6 +1,7 @@
 const MEAN_SCORE = 50;
 const PRINTED_CARDS = 500;
 const { lines, words, headings } = embedded("line-data");
+const shows = (figure) => !lines.hidden.includes(figure);
 const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
@@ -58,7 +59,7 @@ function lineChart(marks, range) {
 
 // A column with nothing in it, such as that of hidden ranks, is left out.
 function markTable(marks) {
-  const shown = Object.keys(headings).filter((figure) => marks.some((mark) => mark[figure]));
+  const shown = Object.keys(headings).filter((figure) => shows(figure) && marks.some((mark) => mark[figure]));
   const cell = (mark, figure) => html("td", {}, figure === "score" ? html("b", {}, mark.score) : mark[figure]);
   const rows = marks.map((mark, exam) => html("tr", {}, html("th", {}, exam + 1), shown.map((figure) => cell(mark, figure))));
   const head = html("tr", {}, html("th", {}, words.exam), shown.map((figure) => html("th", {}, headings[figure])));
@@ -71,22 +72,26 @@ function card(roster, student) {
     .map((course) => ({ name: course.name, marks: marksOf(roster, course, student) }))
     .filter(({ marks }) => marks.some((mark) => mark.points));
   const range = rangeOf(courses.flatMap(({ marks }) => marks), 10);
-  const facts = roster.identity.map((field) => [field.label, roster.text(field, student)]).filter(([, text]) => text);
-  const [, name] = facts.pop();
+  const fields = roster.identity.filter((field) => shows("name") || field.label !== lines.name_label);
+  const facts = fields.map((field) => [field.label, roster.text(field, student)]).filter(([, text]) => text);
+  const [, name] = facts.pop() ?? ["", ""];
   const header = html(
     "header",
     {},
     html("div", {}, html("p", {}, words.kind), html("h3", {}, lines.title)),
     html("div", {}, html("p", {}, facts.map((fact) => fact.join(" ")).join(" · ")), html("h2", {}, name)),
   );
-  const figures = courses.map(({ name, marks }) => html("figure", {}, html("h3", {}, name), lineChart(marks, range), markTable(marks)));
+  const draws = shows("score") && shows("chart");
+  const figures = courses.map(({ name, marks }) =>
+    html("figure", {}, html("h3", {}, name), draws ? lineChart(marks, range) : [], markTable(marks)),
+  );
   return html(
     "article",
     { class: `card ${courses.length > 6 || lines.exams.length > 4 ? "crowded" : ""}` },
     header,
     html("ol", {}, lines.exams.map((exam) => html("li", {}, exam))),
     html("div", { class: "cards" }, figures),
-    html("p", { class: "hint" }, words.guide, " ", words.relative),
+    html("p", { class: "hint" }, draws ? `${words.guide} ` : "", shows("score") ? words.relative : ""),
   );
 }
 
