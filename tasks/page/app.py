@@ -10,7 +10,7 @@ from werkzeug.routing import BaseConverter
 from tasks.errors import TallyflowError
 from tasks.messages import LANGUAGES, Message, users_language
 from tasks.page import guards, wording
-from tasks.page.runs import Runs
+from tasks.page.runs import Job, Runs
 from tasks.page.screens import choices, home, results, sheet
 from tasks.page.shelf import KeptExam, Shelf
 
@@ -33,13 +33,16 @@ def create_app(shelf: Shelf, runs: Runs) -> Flask:
     app.url_map.converters["exam"] = ExamByName
     app.jinja_options = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.globals.update(_=wording.in_language, MAX_UPLOAD_MB=guards.MAX_UPLOAD_MB)
-    app.jinja_env.filters.update(said=wording.said, spelled_out=wording.spelled_out, answerable=wording.answerable)
+    filters = (wording.said, wording.labelled, wording.spelled_out, wording.answerable)
+    app.jinja_env.filters.update({each.__name__: each for each in filters})
     for screen in (home, sheet, choices, results):
         app.register_blueprint(screen.routes)
 
+    trends: dict[str, tuple[Job, str]] = {}  # Each one that was shown, with the address of its screen.
+
     @app.before_request
     def prepare() -> None:
-        g.shelf, g.runs, g.language = shelf, runs, _language()
+        g.shelf, g.runs, g.trends, g.language = shelf, runs, trends, _language()
 
     app.after_request(_finish)
     app.register_error_handler(TallyflowError, _refused)

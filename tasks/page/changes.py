@@ -5,8 +5,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from tasks.messages import Message
+from tasks.reports.slips.changes import classes_in
+from tasks.scores.report import CHANGE_LOG, SLIP_FIGURES
 
-LOG = "changed_slips.csv"
 FIELDS = {
     "points": Message("Points"),
     "score": Message("T-score"),
@@ -30,17 +31,18 @@ Change = dict[str, str]
 def reruns(results: Path) -> dict[str, list[Change]]:
     """The log's lines by the time of their rerun, the latest first."""
     logged: dict[str, list[Change]] = defaultdict(list)
-    if (results / LOG).exists():
-        with (results / LOG).open(encoding="utf-8-sig", errors="replace", newline="") as file:
+    if (results / CHANGE_LOG).exists():
+        with (results / CHANGE_LOG).open(encoding="utf-8-sig", errors="replace", newline="") as file:
             for change in csv.DictReader(file):
                 logged[change["when"]].append(change)
     return dict(reversed(logged.items()))
 
 
-def by_student(changes: list[Change]) -> list[list[Change]]:
-    """Those whose own points changed come first: the others only moved with the average."""
+def by_student(results: Path, changes: list[Change]) -> list[tuple[str, list[Change]]]:
+    """Each with their class. Those whose own points changed come first: the others only moved with the average."""
     students: dict[tuple[str, str], list[Change]] = defaultdict(list)
     order = {field: place for place, field in enumerate(FIELDS)}
     for change in sorted(changes, key=lambda change: order.get(change["field"], len(order))):
         students[change["student_id"], change["student_name"]].append(change)
-    return list(students.values())
+    classes = classes_in((results / SLIP_FIGURES).read_bytes()) if students else {}
+    return [(classes.get(who, ""), theirs) for who, theirs in students.items()]

@@ -10,10 +10,13 @@ from typing import Any, ClassVar
 from werkzeug.datastructures import MultiDict
 
 from tasks.errors import BadInput
+from tasks.intake.parts.opening import ALL
 from tasks.messages import Message, typed
 from tasks.options import SCORE_OPTIONS, Flag
 from tasks.options.declare import SomeOf, flags_of, names, switch
+from tasks.options.parts import SHEET
 from tasks.options.scoring import quoted
+from tasks.page.preview import EACH_SHEET
 from tasks.settings_file import NOT_FROM_A_FILE
 
 Form = MultiDict[str, str]
@@ -134,7 +137,13 @@ class Sums(Control):
 
 SECTIONS: dict[Message, list[Control]] = {
     Message("Classes and subjects"): [
-        Ticks("group_by", Message("Rank within each class too"), Message("Scores stay year-wide."), among="groups"),
+        Ticks(
+            "group_by",
+            Message("Rank within each class too"),
+            Message("Scores stay year-wide."),
+            words={SHEET: EACH_SHEET},
+            among="groups",
+        ),
         Ticks(
             "electives",
             Message("Electives"),
@@ -188,19 +197,46 @@ SECTIONS: dict[Message, list[Control]] = {
             Message("Language of the slips"),
             words={"": Message("As the sheet"), "ja": "日本語", "zh": "中文", "en": "English"},
         ),
+        Control(
+            "slips_by",
+            Message("Files of slips"),
+            Message("To send each class, school or home its own."),
+            words={
+                "": Message("One for everyone"),
+                "group": Message("One per class"),
+                "student": Message("One per student"),
+            },
+        ),
+        Control("pdf", Message("Make PDF files too"), Message("This takes a little longer.")),
     ],
 }
 _ELSEWHERE = [
+    Control("sheet", DECLARED["sheet"].help, words={ALL: Message("All of them")}),
     Control(
-        "slips_by",
-        Message("Files of slips"),
+        "layout",
+        Message("How the sheet is laid out"),
         words={
-            "": Message("One for everyone"),
-            "group": Message("One per class"),
-            "student": Message("One per student"),
+            "wide": Message("A row per student"),
+            "long": Message("A row per student and subject"),
+            "transposed": Message("A column per student"),
         },
     ),
-    Control("cohort_by", Message("Score each year group apart"), words={"": Message("No")}, among="groups"),
+    Control(
+        "combine", Message("Students in several sheets"), words={"stack": Message("Each sheet has other students")}
+    ),
+    Control("match_by", Message("Match students by"), words={"id": Message("Student ID"), "name": Message("Name")}),
+    Control("sigma", Message("The standard deviation divides by"), words={"population": "n", "sample": "n − 1"}),
+    Control(
+        "unknown_subjects",
+        DECLARED["unknown_subjects"].help,
+        words={"refuse": Message("Ask me"), "skip": Message("Do not use it")},
+    ),
+    Control(
+        "cohort_by",
+        Message("Score each year group apart"),
+        words={"": Message("No"), SHEET: EACH_SHEET},
+        among="groups",
+    ),
     Control("norms", Message("Score against an earlier exam"), words={"": Message("No")}, among="exams"),
 ]
 

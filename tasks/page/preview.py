@@ -8,6 +8,7 @@ from tasks import ScoreReport
 from tasks.errors import TallyflowError
 from tasks.intake.parts.flags import for_this_part, options_for
 from tasks.intake.parts.listing import Listing
+from tasks.intake.parts.names import class_in
 from tasks.intake.parts.opening import OpenPart, open_parts
 from tasks.intake.parts.reader import ExamReader
 from tasks.intake.sheets import SheetReader
@@ -17,6 +18,8 @@ from tasks.options import PartOptions, SheetOptions
 from tasks.options.parts import SHEET, FlagsByPart
 from tasks.page.shelf import KeptExam
 from tasks.readings.sheet import Column, SheetReading
+
+EACH_SHEET = Message("Each file or worksheet")
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Preview:
     def groups(self) -> dict[str, str | Message]:
         """What students can be grouped by, and what to call it."""
         columns = {column.label: column.label for column in self.columns if column.role == "group"}
-        return ({SHEET: Message("Each file or worksheet")} if len(self.parts) > 1 else {}) | columns
+        return ({SHEET: EACH_SHEET} if len(self.parts) > 1 else {}) | columns
 
     def only_in(self, part: OpenPart, way: WayOut) -> WayOut:
         if len(self.parts) == 1:
@@ -117,8 +120,10 @@ def rows_of(part: OpenPart) -> list[Row]:
 
 
 def first_choices(exam: KeptExam) -> dict[str, str]:
-    """Slips are handed out class by class, so a sheet's class column is ticked from the start."""
+    """Slips are handed out class by class, so a class column, or a file per class, is ticked from the start."""
     shown = preview(exam)
     kinds = {column.label: column.kind for column in shown.columns if column.kind in ("year", "class")}
     classes = [label for label, kind in kinds.items() if kind == "class"]
-    return {"group_by": typed(list(kinds))} if len(classes) == 1 else {}
+    if len(classes) == 1:
+        return {"group_by": typed(list(kinds))}
+    return {"group_by": SHEET} if not classes and len({class_in(part.name) for part in shown.parts} - {""}) > 1 else {}

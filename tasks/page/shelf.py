@@ -186,7 +186,7 @@ def shared_name(uploads: Sequence[Upload]) -> str:
 
 def _plain_file_name(given: str) -> str:
     name = re.split(r"[/\\]", given)[-1]
-    return _plain(stem(name)) + name.removeprefix(stem(name)) if SHEET_SUFFIX.search(name) else name
+    return _plain(stem(name)) + suffix[0] if (suffix := SHEET_SUFFIX.search(name)) else name
 
 
 def _plain(name: str) -> str:

@@ -65,6 +65,8 @@ class Table:
 
     def _heading(self, column: Column) -> Heading:
         role = ROLES.get(column.role, UNUSED) if column.used or column.role in ("group", "doubtful") else UNUSED
+        if column.kind == "number" and not column.used:
+            role = Message("Printed on the slips")
         is_doubted = column.role == "doubtful" or column.label in self._doubted_columns(0)
         look = "unused" if role is UNUSED else column.role
         return Heading(

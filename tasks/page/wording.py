@@ -9,7 +9,7 @@ from tasks.intake.parts.opening import ALL
 from tasks.messages import Message, WayOut
 from tasks.options.declare import names
 from tasks.options.parts import SHEET
-from tasks.page.controls import CONTROLS
+from tasks.page.controls import CONTROLS, Control
 from tasks.page.shelf import FLAGS
 from tasks.settings_file import NOT_FROM_A_FILE
 from tasks.storage import locate
@@ -25,10 +25,16 @@ def said(text: str | Message) -> str:
         return text
     sentence = text.at(flag="").sentence(g.language)
     if text.place.flag in CONTROLS:
-        sentence = f"{CONTROLS[text.place.flag].label.sentence(g.language)}: {sentence}"
+        sentence = f"{labelled(CONTROLS[text.place.flag])[0]}: {sentence}"
     shelf, separator = re.escape(str(locate(str(g.shelf.folder)))), re.escape(os.sep)
     exams = "|".join(map(re.escape, g.shelf.exams())) if re.search(shelf, sentence) else ""
     return re.sub(rf"{shelf}{separator}(({exams}){separator})?", "", sentence)
+
+
+def labelled(control: Control) -> tuple[str, str]:
+    """Its label, and apart from that the example with which a flag's help ends."""
+    label, *example = re.split(": |：", control.label.sentence(g.language), maxsplit=1)
+    return label, "".join(example)
 
 
 def spelled_out(way: WayOut) -> str:

@@ -169,6 +169,14 @@ def test_a_trend_of_chosen_exams_and_a_deletion_fit_a_phone(visit):
     assert page.locator("a.name").count() == 2
 
 
+def test_a_name_that_was_typed_is_kept_by_going_on(visit, product):
+    sheets = [product.write(f"{name}.csv", f"Name,{name}\nAva,50\nBen,70\nCleo,65\n") for name in ("Math", "English")]
+    drop(page := visit("en"), *sheets)
+    page.get_by_label("What is this exam called?").fill("Finals")
+    page.get_by_role("button", name="Make the slips").click()
+    assert all("Finals" in slip for slip in printed(page, "Print the slips"))
+
+
 def test_a_dropped_folder_is_one_exam_of_its_name(visit, product):
     product.write("June/Math.csv", "Name,Math\nAva,50\nBen,70\nCleo,65\n")
     product.write("June/English.csv", "Name,English\nBen,60\nAva,80\nCleo,70\n")

@@ -1,13 +1,17 @@
 """What a teacher does on the page, in this process. Most runs are made here too, by the command that the page shows."""
 
 import shlex
+import zipfile
+from io import BytesIO
 
 import luigi
 import pytest
 from page.client import Client
 from product import read_table
 
+from tasks import ExamSeries
 from tasks.page.controls import CONTROLS
+from tasks.page.runs import Job
 from tasks.page.screens.results import report_job
 
 SHEET = "ID,Class,Name,Math,English\ns1,A,Ava,50,80\ns2,A,Ben,70,60\ns3,B,Cleo,65,70\ns4,B,Dan,40,45\n"
@@ -137,7 +141,7 @@ def test_slips_of_a_replaced_file_are_not_served_until_they_are_made_again(clien
     assert list(exam.files()) == ["June.csv"]
     assert "has not been made" in client.get("exams/June/results/slips.html").text
     run_here(exam)
-    assert "Cleo Math Points 65 → 66" in client.reload().texts("//ul[contains(@class, 'changes')]/li")[0]
+    assert "B s3 Cleo Math Points 65 → 66" in client.reload().texts("//ul[contains(@class, 'changes')]/li")[0]
 
 
 def test_a_sheet_put_there_by_hand_is_an_exam_and_is_deleted_only_after_a_question(client, product, shelf):
@@ -160,6 +164,36 @@ def test_files_with_no_name_in_common_ask_for_one(client, shelf):
     renamed = client.press("Rename", name="../Term 1/2")
     assert renamed.texts("//h1") == ["_Term 1_2"] and "What is this exam called?" not in renamed.text
     assert {name: exam.settings() for name, exam in shelf.exams().items()} == {"_Term 1_2": {"group_by": "Class"}}
+
+
+def test_a_file_per_class_is_ranked_by_class_and_downloads_as_a_file_per_class(client, shelf):
+    files = {"1組.csv": "Name,Math\nAva,50\nBen,70\n", "2組.csv": "Name,Math\nCleo,65\nDan,40\n"}
+    assert "Each file or worksheet" in client.upload(files).texts("//li[contains(., 'Rank within')]")[0]
+    (exam := shelf.exams()["New exam"]).change({"slips_by": "group"})
+    run_here(exam)
+    client.follow("Print")
+    archive = zipfile.ZipFile(BytesIO(client.follow("Download the slips").content))
+    assert {name: b"Ava" in archive.read(name) for name in archive.namelist()} == {"1組.html": True, "2組.html": False}
+
+
+def test_a_new_exam_keeps_the_schools_customs_and_no_other_choice(client, shelf):
+    client.upload({"June.csv": SHEET})
+    shelf.exams()["June"].change({"school": "Hill", "slip_hide": "rank", "title": "Finals", "pass_mark": "30"})
+    client.get("")
+    client.upload({"July.csv": SHEET})
+    assert shelf.exams()["July"].settings() == {"school": "Hill", "slip_hide": "rank", "group_by": "Class"}
+
+
+def test_a_trend_is_not_served_once_one_of_its_exams_has_changed(client, shelf):
+    for name in ("1", "2"):
+        client.get("")
+        client.upload({f"{name}.csv": SHEET})
+    job = Job(ExamSeries, shelf.folder, shelf.trend, {"exams": "1,2"})
+    assert luigi.build([job.task()], local_scheduler=True)
+    client.get("trend?exam=1&exam=2")
+    assert client.follow("Open the trend").texts("//h1") == ["1 – 2"]
+    shelf.exams()["2"].change({"slip_hide": "rank"})
+    assert "has not been made" in client.reload().text
 
 
 def test_a_new_exam_never_replaces_its_namesake(client, shelf):

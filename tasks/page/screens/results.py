@@ -2,9 +2,22 @@
 
 import fnmatch
 from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
-from flask import Blueprint, Response, abort, g, redirect, render_template, request, send_from_directory, url_for
+from flask import (
+    Blueprint,
+    Response,
+    abort,
+    g,
+    redirect,
+    render_template,
+    request,
+    send_file,
+    send_from_directory,
+    url_for,
+)
 from flask.typing import ResponseReturnValue
 
 from tasks import ChangedSlips, ExamSeries, ScoreReport
@@ -14,6 +27,7 @@ from tasks.page import changes, guards
 from tasks.page.runs import Job, Run
 from tasks.page.shelf import KeptExam
 from tasks.page.wording import in_language as _
+from tasks.runtime.stamps import digest_of
 
 routes = Blueprint("results", __name__)
 
@@ -32,7 +46,8 @@ def show(exam: KeptExam) -> ResponseReturnValue:
     def finished() -> str:
         reruns = changes.reruns(exam.results)
         since = request.args.get("since") or next(iter(reruns), "")
-        changed = changes.by_student([change for when in reversed(reruns) if when >= since for change in reruns[when]])
+        logged = [change for when in reversed(reruns) if when >= since for change in reruns[when]]
+        changed = changes.by_student(exam.results, logged)
         bundles = fnmatch.filter(files := job.files(), "slips/*.html")
         shown = {"reruns": list(reruns), "since": since, "changed": changed, "fields": changes.FIELDS}
         return render_template("results.html", exam=exam, job=job, files=files, bundles=bundles, **shown)
@@ -54,13 +69,16 @@ def new_trend() -> ResponseReturnValue:
 
 @routes.route("/trend", methods=["GET", "POST"])
 def trend() -> ResponseReturnValue:
+    def finished() -> str:
+        g.trends[key := digest_of(job.command.encode())] = job, request.url
+        return render_template("trend.html", job=job, names=names, key=key)
+
     exams, names = g.shelf.exams(), request.args.getlist("exam")
     if len(names) < 2:
         raise BadInput("Tick two exams or more for a trend.")
     flags = {"exams": typed(names)} | {name: value for name, value in request.args.items() if name == "match_by"}
     job = Job(ExamSeries, g.shelf.folder, g.shelf.trend, flags)
-    chosen = [exams.get(name) or abort(404) for name in names]
-    return _screen(job, chosen, lambda: render_template("trend.html", job=job, names=names), names=names)
+    return _screen(job, [exams.get(name) or abort(404) for name in names], finished, names=names)
 
 
 def _screen(
@@ -97,9 +115,24 @@ def exam_file(exam: KeptExam, name: str) -> ResponseReturnValue:
     return _file(exam.results, name, exam.name)
 
 
-@routes.get("/trend/<path:name>")
-def trend_file(name: str) -> Response:
-    return _file(g.shelf.trend, name, _("Trend"))
+@routes.get("/exams/<exam:exam>/slips.zip")
+def zipped_slips(exam: KeptExam) -> ResponseReturnValue:
+    """The PDFs if there are any, and else the pages."""
+    if not (job := report_job(exam)).is_done():
+        return redirect(url_for(".show", exam=exam))
+    files = job.files()
+    with ZipFile(content := BytesIO(), "w", ZIP_DEFLATED) as archive:
+        for name in fnmatch.filter(files, "slips/*.pdf") or fnmatch.filter(files, "slips/*.html"):
+            archive.write(exam.results / name, Path(name).name)
+    content.seek(0)
+    return send_file(content, as_attachment=True, download_name=f"{exam.name} slips.zip")
+
+
+@routes.get("/trend/<key>/<path:name>")
+def trend_file(key: str, name: str) -> ResponseReturnValue:
+    """Every trend is made in one folder, so `key` says which of them a tab is showing."""
+    job, its_screen = g.trends.get(key) or abort(404)
+    return _file(g.shelf.trend, name, _("Trend")) if job.is_done() else redirect(its_screen)
 
 
 def _file(folder: Path, name: str, title: str) -> Response:

@@ -25,7 +25,7 @@ def show(exam: KeptExam) -> str:
     part = _part_in_view(shown)
     about_reading = {*SheetOptions.flags(), *PartOptions.flags()}
     answers = [
-        (CONTROLS[name].label, value, WayOut("Take it back", {name: ""}))
+        (CONTROLS[name], value, WayOut("Take it back", {name: ""}))
         for name, value in exam.settings().items()
         if name in about_reading
     ]

@@ -63,7 +63,7 @@ async function follow() {
   try {
     const run = await (await fetch(progress.dataset.follows)).json();
     if (!run.is_running) return location.reload();
-    progress.value = run.share;
+    if (run.share) progress.value = run.share;
     document.getElementById("doing").textContent = run.doing;
     setTimeout(follow, 300);
   } catch {
