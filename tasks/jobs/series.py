@@ -10,7 +10,7 @@ from tasks.intake.parts.listing import Listing, stem
 from tasks.messages import Message, Place, WayOut
 from tasks.options import SeriesOptions
 from tasks.ordering import by_school_year, has_month, natural, ordered_by_number
-from tasks.settings_file import settings_file
+from tasks.settings_file import SUFFIX, settings_file
 from tasks.storage import Location
 
 APRIL, SEPTEMBER = 4, 9
@@ -39,6 +39,11 @@ class ExamFolder:
         order = self.options.exams or _in_order(list(found), self.options.first_month)
         return {name: found[name] for name in order if name in found}
 
+    @property
+    def unmarked(self) -> list[str]:
+        """The subfolders that hold sheets, and have no settings file to make them exams."""
+        return [name for name in self.listing.folders_of_sheets if not settings_file(self.listing.folders[name])]
+
     def check(self) -> None:
         if unknown := [name for name in self.options.exams if name not in self.exams]:
             known = list(self.at(self.listing.source).exams)
@@ -50,7 +55,18 @@ class ExamFolder:
             )
 
     def warnings(self) -> list[Message]:
-        return [] if self.options.exams else [*self._doubts_about_order(), *self.listing.left_out()]
+        if self.options.exams:
+            return []
+        return [*self._doubts_about_order(), *self.listing.left_out(), *self._folders_left_out()]
+
+    def _folders_left_out(self) -> Iterator[Message]:
+        if folders := self.unmarked:
+            yield Message(
+                "subfolders with no settings file are no exams, and are left out: {folders}. To count one, make an "
+                "empty {file} beside it",
+                folders=folders,
+                file=folders[0] + SUFFIX,
+            )
 
     def _doubts_about_order(self) -> Iterator[Message]:
         names = list(self.exams)

@@ -86,6 +86,8 @@ class SheetReading:
     full_marks: dict[str, float] = field(default_factory=dict)
     weights: dict[str, float] = field(default_factory=dict)
     """By subject, as are the full marks, where the sheet states them."""
+    in_percent: list[str] = field(default_factory=list)
+    """The subjects whose marks are written as 85%."""
     parts: dict[str, SheetReading] = field(default_factory=dict)
     """By name, where the exam is in several files or worksheets."""
 

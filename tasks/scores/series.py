@@ -36,7 +36,8 @@ class ExamSeries(ScoreStep, Collection):
         refuse_one_subfolder(((name, source.name) for name, source in folder.sources), self.source_location)
 
     def settings(self) -> dict[str, Any]:
-        return super().settings() | {"other files": self.exam_folder().listing.other_files}
+        folder = self.exam_folder()
+        return super().settings() | {"other files": folder.listing.other_files + folder.unmarked}
 
     def requires(self) -> dict[str, ScoreReport]:
         lenient = {} if "unknown_subjects" in self.flags_given() else {"unknown_subjects": "skip"}

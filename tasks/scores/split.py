@@ -27,7 +27,8 @@ class SplitScores(ScoreStep):
         return self.like(ScoreSheet)
 
     def settings(self) -> dict[str, Any]:
-        others = Listing.of(self.source_location).other_files
+        listing = Listing.of(self.source_location)
+        others = listing.other_files + listing.folders_of_sheets
         return {"other files": others} if others else {}
 
     def check(self) -> None:

@@ -38,7 +38,7 @@ class Exam:
 
     def files(self, sheets):
         for name, content in sheets.items():
-            (path := self.folder / name).parent.mkdir(exist_ok=True)
+            (path := self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             if isinstance(content, dict):
                 self._save(path, content)
             else:

@@ -90,7 +90,10 @@ def test_files_come_in_the_order_of_their_numbers_and_strangers_are_named(exam):
     exam.files({"10組.csv": SECOND, "9組.csv": FIRST, "~$9組.xlsx": "", "11組.numbers": "", "old/1組.csv": FIRST})
     read = exam.read()
     assert (read.subject("国語"), list(read.reading.parts)) == (JAPANESE, ["9組.csv", "10組.csv"])
-    assert read.warnings == "left out, as they are not named like sheets: 11組.numbers"
+    assert read.warnings.splitlines() == [
+        "left out, as they are not named like sheets: 11組.numbers",
+        "subfolders are not read, so their sheets are left out: old",
+    ]
 
 
 def test_a_way_out_of_one_part_leaves_the_others_alone(exam):

@@ -7,8 +7,8 @@ from typing import Literal
 
 import pyarrow as pa
 
-from tasks.errors import BadInput
 from tasks.intake.parts.part import Part
+from tasks.intake.parts.scales import Scales
 from tasks.intake.parts.subjects import Subjects
 from tasks.intake.sheets.vocabulary import language_of
 from tasks.messages import Message
@@ -28,7 +28,7 @@ def exam_reading(
 ) -> SheetReading:
     """`notes` and `warnings` concern the exam as a whole. Those of each part are added to them."""
     readings = [part.reading for part in parts]
-    columns = _columns(parts)
+    columns, scales = _columns(parts), Scales(subjects)
     forms = dict.fromkeys(reading.form.partition(",")[0] for reading in readings)
     return SheetReading(
         form=f"{' + '.join(forms)} × {len(parts)}",
@@ -40,9 +40,9 @@ def exam_reading(
         students=len(students),
         ids=_kind_of_ids(readings, students),
         notes=notes + _placed(parts, lambda reading: reading.notes),
-        warnings=_placed(parts, lambda reading: reading.warnings) + warnings,
-        full_marks=_full_marks(subjects),
-        weights={name: weight for _, name, weight in _stated(subjects, lambda reading: reading.weights)},
+        warnings=_placed(parts, lambda reading: reading.warnings) + warnings + list(scales.warnings()),
+        full_marks=scales.full_marks(),
+        weights=_weights(subjects),
         parts={part.label: part.reading for part in parts},
     )
 
@@ -77,28 +77,11 @@ def _placed(parts: Sequence[Part], told: Callable[[SheetReading], list[Message]]
     ]
 
 
-def _stated(subjects: Subjects, figures: Callable[[SheetReading], dict[str, float]]) -> list[tuple[Part, str, float]]:
-    """Each part's figures, under the exam's names for the subjects."""
-    return [
-        (part, name, figure)
+def _weights(subjects: Subjects) -> dict[str, float]:
+    """Under the exam's names for the subjects."""
+    return {
+        name: weight
         for part, columns in subjects.items()
         for name, column in columns.items()
-        if (figure := figures(part.reading).get(part.reading.subjects[column])) is not None
-    ]
-
-
-def _full_marks(subjects: Subjects) -> dict[str, float]:
-    first: dict[str, tuple[Part, float]] = {}
-    for part, name, full in _stated(subjects, lambda reading: reading.full_marks):
-        other, known = first.setdefault(name, (part, full))
-        if full != known:
-            raise BadInput(
-                "{subject} is out of {one:g} in {first}, but out of {other:g} in {second}, so the marks do not "
-                "compare. Correct one, or give the two subjects different names.",
-                subject=name,
-                one=known,
-                first=other.label,
-                other=full,
-                second=part.label,
-            )
-    return {name: full for name, (_, full) in first.items()}
+        if (weight := part.reading.weights.get(part.reading.subjects[column])) is not None
+    }

@@ -6,8 +6,8 @@ from fnmatch import fnmatch
 from pathlib import PurePosixPath
 from typing import Self
 
-from tasks.errors import SourceMissing
-from tasks.messages import Message
+from tasks.errors import SourceMissing, StorageError
+from tasks.messages import Message, WayOut
 from tasks.ordering import natural
 from tasks.storage import Location
 
@@ -41,11 +41,18 @@ class Listing:
         return cls(source, sheets, [name for name in files if name not in sheets], folders)
 
     def missing(self) -> SourceMissing | None:
+        if not self.sheets and self.folders_of_sheets:
+            way_out = WayOut("To read those as one exam", {"source": f"{self.source}/*/*"})
+            return SourceMissing("{source} has sheets only in its subfolders.", way_out, source=self.source)
         if not self.sheets:
             return SourceMissing("{source} holds no sheet, such as a .csv or .xlsx file.", source=self.source)
         if gone := next((file for file in self.sheets.values() if not file.exists()), None):
             return SourceMissing("{source} does not exist. Name the file to read with --source.", source=gone)
         return None
+
+    @property
+    def folders_of_sheets(self) -> list[str]:
+        return [name for name, folder in self.folders.items() if _holds_sheets(folder)]
 
     def left_out(self) -> list[Message]:
         warning = Message("left out, as they are not named like sheets: {files}", files=self.other_files)
@@ -86,6 +93,15 @@ def _matches(pattern: Location) -> dict[str, Location]:
         for child in folder.children()
         if fnmatch(child.name, pattern.name) and not HIDDEN.match(child.name)
     }
+
+
+def _holds_sheets(folder: Location) -> bool:
+    """Results of ours have their `steps`, and are no sheets. A folder that we may not list is not ours to read."""
+    try:
+        names = [child.name for child in folder.children()]
+    except (OSError, StorageError):
+        return False
+    return "steps" not in names and any(map(SHEET_SUFFIX.search, names))
 
 
 def _is_folder(location: Location) -> bool:

@@ -67,6 +67,7 @@ def open_parts(listing: Listing, options: SheetOptions, part_options: PartOption
             is_optional = wanted == ALL and len(tabs) > 1 and not file.holds_numbers(tab)
             parts.append(OpenPart(name, label, file, for_file.replace(**flags), is_optional))
     known = {part.name for part in parts} | {stem(path) for path in listing.sheets}
+    known |= {tab.strip() for part in parts for tab in part.file.worksheets}  # --sheet may since have left one out.
     if unknown := own.keys() - known:
         raise BadInput(
             "there is no sheet {name}. The sheets are {names}",

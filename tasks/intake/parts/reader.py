@@ -60,7 +60,12 @@ class ExamReader:
             parts = open_parts(self._listing, self._options.replace(sheet=ALL), self._part_options)
             offer = offering_all(refusal.message, lambda: self._exam(parts, map, progress).reading, self._options)
             raise BadInput(offer) from None
-        self.reading = replace(self.reading, warnings=self.reading.warnings + self._listing.left_out())
+        warnings = self.reading.warnings + self._listing.left_out()
+        if folders := self._listing.folders_of_sheets:
+            warnings.append(
+                Message("subfolders are not read, so their sheets are left out: {folders}", folders=folders)
+            )
+        self.reading = replace(self.reading, warnings=warnings)
 
     def _batches(self, parts: list[OpenPart], map: BlockMap, progress: Progress) -> Iterator[Marks]:
         first = parts[0]

@@ -78,6 +78,7 @@ class SheetReader:
             rows_aside=findings.rows_aside,
             full_marks={subject: full / POINT for subject, full in full_marks.items()},
             weights=scales.weights,
+            in_percent=[subject for subject, field in scales.columns(subjects) if field.notation.scale == "%"],
         )
 
     def _students(self, blocks: Iterable[ParsedRows], plan: Plan, scales: StatedScales) -> Iterator[ParsedRows]:

@@ -37,6 +37,7 @@ COLUMN_CHAPTERS: Chapters = {
     ),
     ("Worked out from the marks", "From the right, a column is set aside where it:"): [
         *set_aside.WORKED_OUT,
+        *set_aside.LIKELY_RESULTS,
         set_aside.after_the_total,
     ],
     ("Doubts", "The sheet is refused, and `--subjects` is offered, where a column:"): [

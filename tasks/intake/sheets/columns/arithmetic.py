@@ -1,6 +1,7 @@
 """Whether a column's numbers were worked out from other columns'. NaN stands for a cell with no number."""
 
 from collections.abc import Iterator
+from itertools import chain
 from statistics import median
 
 import numpy as np
@@ -46,10 +47,19 @@ def _runs_beside(field: Field, others: list[Field]) -> Iterator[list[Field]]:
     yield from (after[:end] for end in range(min(len(after), LONGEST_RUN), 1, -1))
 
 
+def _runs_further_off(field: Field, others: list[Field]) -> Iterator[list[Field]]:
+    """Subtotals may all come last, away from their parts. Only the runs that give its top mark are tried."""
+    before, row = [other for other in others if other.index < field.index], np.nanargmax(field.numbers)
+    sums = np.nancumsum([0, *(other.numbers[row] for other in before[-MOST_COMPARED:])])
+    for start, end in np.argwhere(abs(sums - sums[:, None] - field.numbers[row]) < ROUNDING)[:LONGEST_RUN].tolist():
+        if end > start + 1:
+            yield before[-MOST_COMPARED:][start:end]
+
+
 def parts_of_sum(field: Field, others: list[Field], share: float = NEARLY_ALL) -> list[Field]:
     """The columns that add up to this one in at least that share of rows, if any do."""
     stated = ~np.isnan(field.numbers)
-    for run in _runs_beside(field, others) if stated.any() else ():
+    for run in chain(_runs_beside(field, others), _runs_further_off(field, others)) if stated.any() else ():
         parts = _matrix(run)[stated]
         parts[np.isnan(parts)] = 0
         agree = abs(parts.sum(axis=1) - field.numbers[stated]) < ROUNDING
@@ -83,6 +93,17 @@ def is_weighted_sum(field: Field, others: list[Field]) -> bool:
     return bool(error.std() < min(FIT, FIT_SHARE * stated.std()))
 
 
+def parts_of_weighted_sum(field: Field, others: list[Field]) -> list[Field]:
+    """Those that move it by more than its rounding does."""
+    if len(others) < 2 or not is_weighted_sum(field, others):
+        return []
+    rows = _complete_rows(field, others)
+    centred = rows - rows.mean(axis=0)
+    effects = np.linalg.lstsq(centred[:, 1:], centred[:, 0])[0] * centred[:, 1:].std(axis=0)
+    parts = [other for other, effect in zip(others, effects, strict=True) if effect > FIT_SHARE * centred[:, 0].std()]
+    return parts if len(parts) > 1 else []
+
+
 def is_weighted_mean(field: Field, others: list[Field]) -> bool:
     """By weights that add up to one, which takes fewer rows to tell than any weighted sum."""
     rows = _complete_rows(field, others)
@@ -104,6 +125,31 @@ def is_multiple(field: Field, other: Field) -> bool:
     if len(set(stated.tolist())) < PROOF or (ratio := median((stated / source).tolist())) in (0, 1):
         return False
     return bool((abs(stated - ratio * source) <= np.ptp(stated) * MULTIPLE_FIT).mean() >= NEARLY_ALL)
+
+
+def is_in_proportion(field: Field, other: Field) -> bool:
+    """In every row. A copy counts only where it has too many different marks to be one by chance."""
+    stated, source = _complete_rows(field, [other]).T
+    if len(stated) < PROOF or len(set(stated)) < 2 or not source.any():
+        return False
+    ratio = abs(stated).max() / abs(source).max()
+    return bool((abs(stated - ratio * source) <= np.ptp(stated) * MULTIPLE_FIT).all()) and (
+        ratio != 1 or len(set(stated)) >= PROOF
+    )
+
+
+def rises_with(field: Field, other: Field) -> bool:
+    """Whether the other alone decides it, and it never falls as the other rises, as with a curve or a table."""
+    rows = np.unique(_complete_rows(other, [field]), axis=0)
+    steps = np.diff(rows, axis=0)
+    return len(set(rows[:, 1])) >= SURE_RANKS and bool((steps[:, 0] > 0).all() and (steps[:, 1] >= 0).all())
+
+
+def correlation(field: Field, others: list[Field]) -> float:
+    """With the sum of the others, in which a blank is 0. It is 0 where there are too few different marks to tell."""
+    stated = ~np.isnan(field.numbers)
+    marks, sums = field.numbers[stated], np.nansum(_matrix(others)[stated], axis=1)
+    return float(np.corrcoef(marks, sums)[0, 1]) if min(len(set(marks)), len(set(sums))) >= SURE_RANKS else 0
 
 
 def follows_order(field: Field, others: list[Field]) -> bool:

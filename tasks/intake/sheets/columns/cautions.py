@@ -8,7 +8,14 @@ from tasks.intake.sheets.columns.fields import PROOF, Field
 from tasks.intake.sheets.columns.headerless import no_header
 from tasks.intake.sheets.columns.identity import Identity
 from tasks.intake.sheets.columns.roles import Roles
-from tasks.intake.sheets.columns.set_aside import after_the_total, another_exam, before_the_name, hidden
+from tasks.intake.sheets.columns.set_aside import (
+    LIKELY_RESULTS,
+    after_the_total,
+    another_exam,
+    before_the_name,
+    hidden,
+    other_header,
+)
 from tasks.intake.sheets.columns.subjects import check_headers, subjects_flag, unknown_among
 from tasks.intake.sheets.refusal import listed, shown
 from tasks.intake.sheets.rules import Rule, rule
@@ -23,6 +30,7 @@ class Outcome(NamedTuple):
     is_guess: bool
     """Whether we chose the subjects among the columns."""
     repeating: Field | None
+    names_repeat: bool
 
     def decided_by(self, name: str) -> list[Field]:
         return [field for field in self.sheet.fields if self.sheet.decided[field].verdict.rule == name]
@@ -104,6 +112,33 @@ def left_out_as_earlier(outcome: Outcome) -> Iterator[Message]:
         )
 
 
+@rule(
+    "a column is left out that only seems to come from the marks",
+    "Name,Art,Curved / Al,20,50 / Bo,35,62 / Cy,90,97 / Di,41,70 / Ed,57,78 / Flo,68,85 / Gus,74,91",
+)
+def left_out_as_result(outcome: Outcome) -> Iterator[Message]:
+    if columns := [field for likely in LIKELY_RESULTS for field in outcome.decided_by(likely.name)]:
+        yield Message(
+            "not scored, since they seem to come from the other marks: {columns}",
+            outcome.way_to_add(columns),
+            columns=_titles(columns),
+        )
+
+
+@rule("attendance is left out beside tests or pieces of work", "Name,Attendance,Quiz,Lab / Al,8,50,20 / Bo,10,61,35")
+def left_out_attendance(outcome: Outcome) -> Iterator[Message]:
+    """A course may give marks for it. The sheet's own total would have shown that."""
+    is_course = any(field.kind == "assessment" for field in outcome.marks) and len(outcome.marks) > 1
+    if not outcome.is_guess or not is_course or outcome.sheet.has_own_total:
+        return
+    if columns := [f for f in outcome.decided_by(other_header.name) if f.highest and is_listed(f.title, "attendance")]:
+        yield Message(
+            "not scored, though a course may give marks for attendance: {columns}",
+            outcome.way_to_add(columns),
+            columns=_titles(columns),
+        )
+
+
 @rule("a hidden column of numbers is left out", "Name,Math,Art (hidden) / Al,50,20 / Bo,61,35")
 def hidden_marks(outcome: Outcome) -> Iterator[Message]:
     if outcome.is_guess and (columns := [field for field in outcome.decided_by(hidden.name) if field.number_share]):
@@ -175,17 +210,30 @@ def several_rows(outcome: Outcome) -> Iterator[Message]:
         )
 
 
+@rule(
+    "most names are on several rows, and no id or class tells them apart",
+    "Name,Math / Al,50 / Bo,61 / Cy,72 / Al,55 / Bo,64 / Cy,70",
+)
+def repeated_names(outcome: Outcome) -> Iterator[Message]:
+    """As where a second exam is pasted below the first."""
+    if outcome.names_repeat and not outcome.repeating and outcome.identity.ids != "key":
+        yield Message("most names are on several rows, and each row is scored as a student. Are there two exams in it?")
+
+
 WARNINGS: tuple[Caution, ...] = (
     first_row_is_student,
     unknown_headers,
     left_out_by_place,
     left_out_as_earlier,
+    left_out_as_result,
+    left_out_attendance,
     subject_of_yes_or_no,
     hidden_marks,
     one_is_best,
     counted_twice,
     subject_in_words,
     several_rows,
+    repeated_names,
 )
 
 

@@ -130,7 +130,7 @@ def counted_in_total(column: Field, context: Context) -> bool:
 
 
 @rule(
-    "is the only header of the sheet in Spanish, Portuguese, French or German, and so may be English",
+    "is the only header of the sheet in another language with Latin letters, and so may be English",
     "Name,Math,Media / Al,50,20 / Bo,61,35",
 )
 def lone_foreign_word(column: Field, context: Context) -> bool:
@@ -138,6 +138,25 @@ def lone_foreign_word(column: Field, context: Context) -> bool:
     if column.kind in (*OPEN, *ID_KINDS) or not column.holds_marks or not is_foreign(column.title):
         return False
     return not any(is_foreign(field.title) for field in context.fields if field is not column)
+
+
+@rule("has a header for a row's number, but follows a mark and repeats", "Name,Math,Nr / Al,50,70 / Bo,61,70 / Cy,7,85")
+def not_a_counter(column: Field, context: Context) -> bool:
+    if column.kind != "counter" or not column.holds_marks or not column.repeats:
+        return False
+    follows_mark = any(field.kind in OPEN and field.number_share for field in context.fields[1 : column.index])
+    return follows_mark and not (column.numbers == 1).any()
+
+
+@rule(
+    "comes first, and is named for the subjects to its right, not for the students below it",
+    "Subject,Math,Art / Al,50,20 / Bo,61,35",
+)
+def corner(column: Field, context: Context) -> bool:
+    """As in a sheet that had a column per student."""
+    if column.index or column.kind not in ("subject_key", "assessment") or not column.is_text or column.repeats:
+        return False
+    return not column.lists("subject", "assessment") and sum(field.kind == "subject" for field in context.fields) > 1
 
 
 MEANINGS: dict[Rule[[Field, Context], bool], Kind] = {
@@ -150,6 +169,8 @@ MEANINGS: dict[Rule[[Field, Context], bool], Kind] = {
     question_number: "assessment",
     counted_in_total: "assessment",
     lone_foreign_word: "unknown",
+    not_a_counter: "unknown",
+    corner: "unknown",
 }
 
 

@@ -87,7 +87,9 @@ def _plan(header: Header, sheet: Roles, grid: Grid, may_be_roster: bool) -> Plan
     marks, derived = Choice([points], []) if points else choose_subjects(sheet, may_be_roster)
     sheet.apply((not_asked_for,), "other", used=False)
     is_guess = not points and not sheet.options.subjects
-    outcome = Outcome(sheet, identity, marks, is_guess, None if points else repeating_column(shape, marks))
+    repeating = None if points else repeating_column(shape, marks)
+    names_repeat = not points and bool(identity.names) and shape.students_repeat
+    outcome = Outcome(sheet, identity, marks, is_guess, repeating, names_repeat)
     blank = (field for field in sheet.fields if field.is_empty and field.kind in OPEN and not field.is_hidden)
     return Plan(
         header,

@@ -45,8 +45,9 @@ class Roles:
     def summaries(self) -> dict[Field, list[Field]]:
         """The sheet's own totals and averages, each with the open columns that it sums up."""
         stated = [f for f, decision in self.decided.items() if decision.role == "derived" and f.number_share]
+        ways = (arithmetic.parts_of_sum, arithmetic.parts_of_mean, arithmetic.parts_of_weighted_sum)
         found = (
-            (f, arithmetic.parts_of_sum(f, self.others(f)) or arithmetic.parts_of_mean(f, self.others(f)))
+            (f, next(filter(None, (way(f, self.others(f)) for way in ways)), []))
             for f in stated[-arithmetic.MOST_COMPARED :]
         )
         return {field: parts for field, parts in found if parts}

@@ -1,11 +1,13 @@
 """Rules for the columns that are no marks: by their header, by their place, or by their values."""
 
+import re
+
 from tasks.intake.sheets.columns import arithmetic
 from tasks.intake.sheets.columns.fields import AMBIGUOUS, MOST, OPEN, PROOF, USUAL_SUBJECT, Field
 from tasks.intake.sheets.columns.identity import ID_KINDS
 from tasks.intake.sheets.columns.roles import Roles, Table
 from tasks.intake.sheets.rules import rule
-from tasks.intake.sheets.vocabulary import is_listed
+from tasks.intake.sheets.vocabulary import folded, is_listed
 from tasks.readings.sheet import Role
 
 
@@ -126,9 +128,9 @@ _FIVE = "Al,50,20,{} / Bo,61,35,{} / Cy,72,90,{} / Di,44,41,{} / Ed,90,57,{}"
 
 @rule("is the sum of other columns", "Name,Math,Art,Summa / " + _FIVE.format(70, 96, 162, 85, 147))
 def sum_of_others(column: Field, sheet: Roles) -> list[Field]:
-    return (
-        _unless_among(column, arithmetic.parts_of_sum(column, sheet.others(column))) if _can_be_proved(column) else []
-    )
+    """Not so a school subject, which may be wanted in place of its papers."""
+    is_provable = column.kind not in ("item", "subject") and len(set(column.values)) >= PROOF
+    return _unless_among(column, arithmetic.parts_of_sum(column, sheet.others(column))) if is_provable else []
 
 
 @rule("is the average of other columns", "Name,Math,Art,Keskiarvo / " + _FIVE.format(35, 48, 81, 42.5, 73.5))
@@ -167,7 +169,16 @@ def rank_of_others(column: Field, sheet: Roles) -> bool:
     return is_ranking and arithmetic.follows_order(column, sheet.others(column))
 
 
-WORKED_OUT: Table = (sum_of_others, mean_of_others, weighted_result, weighted_mean, rank_of_others)
+@rule(
+    "is an earlier column of the same name again, or in proportion to it",
+    "Name,Quiz,Lab,Quiz / " + _FIVE.format(5, 6.1, 7.2, 4.4, 9),
+)
+def repeated(column: Field, sheet: Roles) -> list[Field]:
+    twins = (field for field in sheet.open if field.title == column.title and field.index < column.index)
+    return [twin for twin in twins if column.has_twin and arithmetic.is_in_proportion(column, twin)][:1]
+
+
+WORKED_OUT: Table = (repeated, sum_of_others, mean_of_others, weighted_result, weighted_mean, rank_of_others)
 
 
 @rule(
@@ -180,3 +191,56 @@ def after_the_total(column: Field, sheet: Roles) -> bool:
         return False
     named = {field for field in sheet.others(column) if field.is_named_for_marks}
     return bool(named) and any(named <= set(parts) for parts in earlier)
+
+
+NUMBERED = re.compile(r"(.+?)[ _#-]*\d+")
+_SEVEN = _FIVE + " / Flo,33,68,{} / Gus,81,74,{}"
+
+
+@rule(
+    "has a general header, and is an earlier mark put through a curve or a table",
+    "Name,Math,Art,Curved / " + _SEVEN.format(50, 62, 97, 70, 78, 85, 91),
+)
+def converted(column: Field, sheet: Roles) -> list[Field]:
+    """Beside the raw mark of its own subject, as 化学 赋分 is, a few students will do."""
+    if column.kind not in AMBIGUOUS:
+        return []
+    earlier = [field for field in sheet.open if field.index < column.index and field.is_named_for_marks]
+    if earlier and earlier[-1].title.split()[:1] == column.title.split()[:1] and is_listed(column.title, "converted"):
+        return earlier[-1:]
+    return [field for field in earlier[-arithmetic.MOST_COMPARED :] if arithmetic.rises_with(column, field)][-1:]
+
+
+@rule(
+    "has a general header, follows {least} marks or more, and goes with their sum by a correlation of {close}",
+    "Name,Math,Art,Overall / " + _SEVEN.format(38, 47, 85, 40, 71, 55, 77),
+)
+def overall_result(column: Field, sheet: Roles, *, least: int = 2, close: float = 0.85) -> bool:
+    """Final Score may be that of a final exam, unless the sheet has one already."""
+    named = [field for field in sheet.others(column) if field.is_named_for_marks]
+    if column.kind not in AMBIGUOUS or len(named) < least or column.index < named[-1].index:
+        return False
+    may_be_exam = is_listed(column.title, "final_exam") and not any(is_listed(f.title, "final_exam") for f in named)
+    return not may_be_exam and arithmetic.correlation(column, named) >= close
+
+
+@rule(
+    "has the bare name of {least} or more numbered columns, such as Quiz beside Quiz 1 and Quiz 2",
+    "Name,Quiz 1,Quiz 2,Quiz / Al,5,2,5 / Bo,6,9,9",
+)
+def heads_a_series(column: Field, sheet: Roles, *, least: int = 2) -> list[Field]:
+    """It may be their best, or their sum without the lowest, which no fit would show."""
+    if column.kind not in ("subject", "assessment"):
+        return []
+    numbered = ((field, NUMBERED.fullmatch(folded(field.title))) for field in sheet.others(column))
+    series = [field for field, found in numbered if found and folded(column.title) in _plurals(found[1])]
+    is_their_first = not any(re.search(r"(?<!\d)0?1$", folded(field.title)) for field in series)
+    return series if len(series) >= least and not is_their_first else []
+
+
+def _plurals(word: str) -> tuple[str, ...]:
+    return word, word + "s", word + "zes"
+
+
+LIKELY_RESULTS: Table = (heads_a_series, converted, overall_result)
+"""Not proved to be no marks of their own, so the run warns."""

@@ -10,7 +10,7 @@ from tasks.intake.sheets.columns.arithmetic import MOST_COMPARED
 from tasks.intake.sheets.columns.fields import AMBIGUOUS, Field
 from tasks.intake.sheets.columns.flags import follow
 from tasks.intake.sheets.columns.roles import Roles, Table
-from tasks.intake.sheets.columns.set_aside import WORKED_OUT, after_the_total
+from tasks.intake.sheets.columns.set_aside import LIKELY_RESULTS, WORKED_OUT, after_the_total
 from tasks.intake.sheets.refusal import SCREENFUL, Refusal, listed, shown
 from tasks.intake.sheets.rules import rule
 from tasks.intake.sheets.vocabulary import ends_unknown, is_listed, kind_of, labels_row
@@ -91,6 +91,7 @@ def choose_subjects(sheet: Roles, may_be_roster: bool) -> Choice:
         return Choice([lone] if lone else [], [])
     _refuse_second_table(sheet)
     derived = sheet.peel(WORKED_OUT, "derived", [f for f in sheet.open[-MOST_COMPARED:] if sheet.others(f)])
+    sheet.apply(LIKELY_RESULTS, "derived", used=False)
     sheet.apply((after_the_total,), "other", used=False)
     found = list(sheet.open)
     doubted = _doubted(sheet)

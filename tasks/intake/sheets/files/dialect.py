@@ -18,6 +18,8 @@ ENCODINGS = ["ascii", "utf_8", "utf_16", "cp932", "euc_jp", "gb18030", "cp1252"]
 """UTF-16 only with its byte order mark: without one, short GBK text passes for it."""
 RARER_ENCODINGS = ["cp949", "cp950", "cp1251"]
 """Korean, Big5 and Cyrillic."""
+LOOK_ALIKES = ("cp932", "euc_jp", "gb18030", "cp949", "cp950")
+"""A few names in one of these are often good text in another, so the library's first choice proves little."""
 MOST_CHAOS = 0.2
 """The library's usual threshold."""
 HEADER_LETTERS = 400
@@ -58,8 +60,8 @@ def _detected(sample: bytes) -> Encoding:
     if not (fitting := [fit for fit in found if fit.chaos < MOST_CHAOS]):
         raise BadInput("it is no workbook, and no text in a known encoding.", name_the_encoding("cp932"))
     best = max(fitting, key=lambda fit: (_known_headers(str(fit)), fit.encoding in ENCODINGS))
-    is_sure = best is fitting[0] or _known_headers(str(best))
-    return Encoding(best.encoding, "" if is_sure else fitting[0].encoding)
+    is_sure = _known_headers(str(best)) or (best is fitting[0] and best.encoding not in LOOK_ALIKES)
+    return Encoding(best.encoding, "" if is_sure else next((fit.encoding for fit in fitting if fit is not best), ""))
 
 
 def _known_headers(text: str) -> int:

@@ -8,24 +8,43 @@ from tasks.intake.sheets.findings import Addition, Findings, Problem, Remedy, cl
 from tasks.intake.sheets.marks import BAD, UNSAVED, Notation, is_error, looks_numeric, provisional_sign
 from tasks.intake.sheets.refusal import SCREENFUL
 from tasks.intake.sheets.rows.parsing import ParsedRows
+from tasks.intake.sheets.vocabulary import folded, kind_of
 from tasks.messages import Message, WayOut
 from tasks.stats.schemas import ABSENT, MAX_POINTS
 
+SECOND_TABLE = Message("Another table seems to start there. Give each table a file or worksheet of its own.")
+
 
 def report_bad_cells(block: ParsedRows, plan: Plan, findings: Findings) -> None:
+    headings = _headings(block, plan)
     for cells in block.bad:
         field = plan.fields[cells.column] if cells.column < len(plan.fields) else None
         problems = []
         for line, text in zip(cells.lines[:SCREENFUL].tolist(), cells.texts[:SCREENFUL].to_pylist(), strict=True):
             cause, remedies = _explained(text, field, plan)
-            if _holds_only_text(block, line):
+            if line in headings:
+                remedies = (SECOND_TABLE,)
+            elif _holds_only_text(block, line):
                 remedies = (Addition(Message("For a row that is no student's"), "skip_rows", line), *remedies)
             problems.append(Problem(cause.at(line=line, column=field.label if field else ""), remedies))
         findings.report(*problems, of=len(cells.lines))
 
 
+def _headings(block: ParsedRows, plan: Plan) -> set[int]:
+    """The lines that name other subjects than the header does. Skipping one would put marks under the wrong subject."""
+    titles = {folded(field.title) for field in plan.marks}
+    return {
+        line
+        for cells in block.bad
+        if cells.column < len(plan.fields)
+        for line, text in zip(cells.lines[:SCREENFUL].tolist(), cells.texts[:SCREENFUL].to_pylist(), strict=True)
+        if folded(text) != folded(plan.fields[cells.column].title)
+        and (folded(text) in titles or kind_of(text) == "subject")
+        and _holds_only_text(block, line)
+    }
+
+
 def _holds_only_text(block: ParsedRows, line: int) -> bool:
-    """As the heading of a second table does."""
     return bool(block.points[block.lines == line].max(initial=ABSENT) == BAD)
 
 

@@ -5,6 +5,7 @@ These rules look at rows that the label rules have let pass. In each table, the 
 
 import numpy as np
 
+from tasks.intake.sheets.columns.fields import Floats
 from tasks.intake.sheets.marks import BAD
 from tasks.intake.sheets.rows.evidence import FULL_MARKS_STEP, LONGEST_FOOTER, EdgeRow, Fate
 from tasks.intake.sheets.rows.figures import TENTH, WIDE_SIGMA, Figures
@@ -100,6 +101,22 @@ def rounded_averages(it: EdgeRow, *, least_students: int = 5) -> bool:
     return above.is_close_to_averages(points, rounding) and bool((above.sigmas[points > BAD] > WIDE_SIGMA).all())
 
 
+@rule("holds the median of every subject", SHEET + "Mediaani,62,73")
+def medians(it: EdgeRow, *, least_students: int = 5, least_subjects: int = 2) -> bool:
+    """The row is among the column's numbers, and leaves their median as it is."""
+    points, above = it.student.points, it.run_above
+    stated = np.flatnonzero(points > BAD)
+    if not it.has_a_label_alone or above.students < least_students:
+        return False
+    columns = ((it.plan.marks[number].numbers, points[number] / POINT) for number in stated)
+    is_telling = (above.sigmas[stated] > 0).sum() >= least_subjects
+    return is_telling and all(_is_in_the_middle(mark, numbers) for numbers, mark in columns)
+
+
+def _is_in_the_middle(mark: float, numbers: Floats) -> bool:
+    return bool(2 * max((numbers < mark).sum(), (numbers > mark).sum()) <= (~np.isnan(numbers)).sum())
+
+
 @rule("comes first, and holds round numbers that nobody passes", f"Name,Math,Art / Enintään,80,100 / {STUDENTS}")
 def like_full_marks(it: EdgeRow, *, least_subjects: int = 2, least_students: int = 5) -> bool:
     points, fields = it.student.points, it.plan.marks
@@ -132,6 +149,7 @@ LAST_ROW_RULES: dict[Rule[[EdgeRow], bool], Fate] = {
     below_the_table: Fate.WARNED_OF,
     ties_the_extremes: Fate.WARNED_OF,
     rounded_averages: Fate.WARNED_OF,
+    medians: Fate.WARNED_OF,
 }
 """For the last LONGEST_FOOTER rows before a summary, or before the end."""
 FIRST_ROW_RULES: dict[Rule[[EdgeRow], bool], Fate] = {odd_id: Fate.WARNED_OF, like_full_marks: Fate.WARNED_OF}

@@ -14,7 +14,7 @@ from tasks.intake.sheets.grid import Row
 from tasks.intake.sheets.marks import BAD
 from tasks.intake.sheets.rows.figures import Figures
 from tasks.intake.sheets.rows.students_above import Student, StudentsAbove
-from tasks.intake.sheets.vocabulary import labels_row
+from tasks.intake.sheets.vocabulary import absences, folded, labels_row
 from tasks.options.sheet import SheetOptions
 from tasks.stats.schemas import BLANK, POINT, Integers
 
@@ -126,7 +126,9 @@ class Suspect:
 
     @property
     def has_mixed_labels(self) -> bool:
-        return 0 < len(self.summary_words) < len(self.labels)
+        """A dash or NaN beside Average is no id, though Na beside Max is a name."""
+        labels = [label for label in self.labels if self.word_may_be_name or folded(label) not in absences()]
+        return 0 < len(self.summary_words) < len(labels)
 
     @property
     def word_may_be_name(self) -> bool:

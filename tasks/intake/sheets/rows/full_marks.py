@@ -66,12 +66,15 @@ class StatedScales:
                 name=unknown[0],
                 subjects=listed(subjects),
             )
-        fields = self._plan.marks * len(subjects) if self._plan.subject_key else self._plan.marks
         found = {
             subject: given.get(folded(subject)) or self._in_sheet(subject, field) or given.get(EVERY_SUBJECT)
-            for subject, field in zip(subjects, fields, strict=True)
+            for subject, field in self.columns(subjects)
         }
         return {subject: full for subject, full in found.items() if full}
+
+    def columns(self, subjects: Sequence[str]) -> Iterator[tuple[str, Field]]:
+        """Each subject with the column that holds its marks."""
+        return zip(subjects, self._plan.marks * (len(subjects) if self._plan.subject_key else 1), strict=True)
 
     def _in_sheet(self, subject: str, field: Field) -> int | None:
         """Marks that are written as 85% or 8 / 10 say it themselves."""

@@ -33,7 +33,7 @@ Kind = Literal[
 """In order of precedence: 数学順位 is derived before it is a subject."""
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
-LIKE_ENGLISH = ("es", "pt", "fr", "de")
+LIKE_ENGLISH = ("es", "pt", "fr", "de", "it")
 LANGUAGES = ("ja", "zh", "en", "zh_hant", "ko", "ru", *LIKE_ENGLISH)
 LISTS = {"group": ("year", "class", "group")}
 """The kinds whose words are in several lists."""

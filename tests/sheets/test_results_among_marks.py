@@ -1,0 +1,99 @@
+"""Columns that come from the marks, under headers that do not say so, and rows that are no further students."""
+
+import pytest
+
+NAMES = ["Al", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal", "Ida", "Jo", "Kit", "Lou"]
+A = [50, 61, 72, 44, 90, 33, 81, 58, 67, 95, 39, 76]
+B = [20, 35, 90, 41, 57, 68, 74, 83, 29, 88, 46, 62]
+C = [7, 3, 9, 10, 4, 8, 2, 6, 10, 5, 9, 1]
+D = [12, 19, 11, 20, 15, 13, 18, 10, 17, 14, 16, 20]
+
+
+def sheet(header, *columns):
+    rows = zip(NAMES, *columns, strict=False)
+    return "\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n"
+
+
+def each(formula, *columns):
+    return [round(formula(*marks), 2) for marks in zip(*columns, strict=True)]
+
+
+def warned(read):
+    return [warning.kind for warning in read.reading.warnings]
+
+
+def test_subtotals_that_all_come_last(sheets):
+    sums = [each(lambda x, y: x + y, *pair) for pair in ((A, B), (C, D))]
+    read = sheets.read(sheet("Name,Test 1,Test 2,Lab 1,Lab 2,Written Exam,Practical", A, B, C, D, *sums))
+    assert (read.subjects, warned(read)) == (["Test 1", "Test 2", "Lab 1", "Lab 2"], [])
+
+
+def test_the_same_tests_again_in_percent(sheets):
+    passed = [1, 1, 0, 1, 1, 1, 0, 1, 1, 1, 1, 1]
+    again = [f"{mark * 5}%" for mark in D], [f"{mark * 100}%" for mark in passed]
+    read = sheets.read(sheet("Name,Quiz,Drug Test,Quiz,Drug Test", D, passed, *again))
+    assert (read.subjects, read.points[0]) == (["Quiz", "Drug Test"], [12, 1])
+
+
+def test_a_weighted_total_vouches_for_attendance(sheets):
+    total = each(lambda a, b, c: 0.3 * a + 0.5 * b + 2 * c, A, B, C)
+    read = sheets.read(sheet("氏名,中間,期末,出席,合計", A, B, C, total))
+    assert read.subjects == ["中間", "期末", "出席"]
+
+
+@pytest.mark.parametrize(
+    "header, result",
+    [
+        ("Name,Quiz 1,Quiz 2,Quizzes", each(max, A, B)),
+        ("Name,Math,Art,Curved", each(lambda b: 10 * b**0.5, B)),
+        ("Name,Math,Art,Final Grade", each(lambda a, b, c: (a + b) // 2 + c, A, B, C)),
+    ],
+)
+def test_a_likely_result_is_left_out_with_a_warning(sheets, header, result):
+    read = sheets.read(sheet(header, A, B, result))
+    assert (read.subjects, warned(read)) == (header.split(",")[1:3], ["left-out-as-result"])
+
+
+def test_converted_marks_under_their_subjects(sheets):
+    read = sheets.read(
+        "姓名,总分,,语文,化学,\n,原始分,赋分,原始分,原始分,赋分\n甲,150,170,90,60,80\n乙,150,172,100,50,72\n"
+    )
+    assert (read.points, warned(read)) == ([[90, 60], [100, 50]], ["left-out-as-result"])
+
+
+def test_a_final_score_may_be_an_exam(sheets):
+    final = each(lambda a, b, c: (a + b) // 2 + c, A, B, C)
+    sheets.refused(sheet("Name,Quiz,Midterm,Final Score", A, B, final), "Final Score")
+
+
+def test_a_first_test_may_lack_its_number(sheets):
+    assert sheets.read(sheet("Name,Quiz,Quiz 2,Quiz 3", A, B, D)).subjects == ["Quiz", "Quiz 2", "Quiz 3"]
+
+
+def test_italian(sheets):
+    read = sheets.read(sheet("Nome,Età,Italiano,Storia", D, A, B))
+    assert (read.subjects, warned(read)) == (["Italiano", "Storia"], [])
+
+
+def test_a_second_table_is_not_offered_as_more_students(sheets):
+    message = sheets.refused(sheet("Name,Math,Art", A, B) + "Name,Art,Math\nZed,1,2\n", "line 14", "Another table")
+    assert "--" not in message
+
+
+def test_a_second_exam_below_the_first(sheets):
+    assert warned(sheets.read(sheet("Name,Math", A) + sheet("Name,Math", B))) == ["repeated-names"]
+
+
+def test_a_dash_for_a_footers_id(sheets):
+    read = sheets.read("ID,Name,Quiz\nNaN,Points Possible,10\n1,Al,5\n2,Bo,8\n-,Average,7\n")
+    assert (read.names, read.reading.full_marks) == (["Al", "Bo"], {"Quiz": 10})
+
+
+def test_a_turned_sheet_keeps_its_names(sheets):
+    assert sheets.read("科目,青木,井上\n国語,50,60\n数学,20,30\n", layout="transposed").names == ["青木", "井上"]
+
+
+def test_big5_names_that_pass_for_japanese(sheets):
+    content = "Name,Math\n陳志明,50\n林怡君,61\n王雅婷,72\n"
+    read = sheets.read(content.encode("cp950"))
+    assert read.names[0] == "陳志明" or warned(read) == ["uncertain_encoding"]
