@@ -10,10 +10,25 @@ import pyarrow as pa
 
 from tasks.options import PeriodOptions
 from tasks.stats.merge import Merge
+from tasks.stats.packing import sorted_runs
 from tasks.stats.schemas import Integers
 from tasks.stats.tally import Tally, tallies
 
-BY_USER = Merge(("user_id",), sums=("count",), minimums=("first",), maximums=("last",))
+
+class _SortingIds(Merge):
+    """Ids seldom repeat within a block, and hashing so many takes longer than sorting them."""
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        [key] = self.keys
+        if table[key].type != pa.int64() or (ids := table[key].to_numpy()).min(initial=0) < -1:
+            return super().__call__(table)
+        order, starts = sorted_runs(ids)
+        ways = {np.add: self.sums, np.minimum: self.minimums, np.maximum: self.maximums}
+        merged = {name: way.reduceat(table[name].to_numpy().take(order), starts) for way in ways for name in ways[way]}
+        return pa.table({key: ids.take(order.take(starts)), **merged})
+
+
+BY_USER = _SortingIds(("user_id",), sums=("count",), minimums=("first",), maximums=("last",))
 BY_LENGTH = Merge(("period", "length"), sums=("count",), minimums=("first",), maximums=("last",))
 EPOCH = date(1970, 1, 1)
 NAMED_PERIODS = ("day", "week", "month")

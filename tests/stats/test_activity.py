@@ -83,3 +83,14 @@ def test_users_stay_in_text_order_across_ranges(monkeypatch):
     pieces = list(local.LocalEngine(1).aggregate(lambda block: block, blocks, Merge(("user",), sums=("count",))))
     assert len(pieces) > 10
     assert rows(pa.concat_tables(pieces).to_pandas()) == sorted(Counter(users).items())
+
+
+@pytest.mark.parametrize("ids", [[], [5], [7, -1, 0, 7, -1], [2**63 - 1, 3, 2**62, 3, 2**63 - 1], [-(2**63), 0, -2, 0]])
+def test_users_of_any_id_are_merged(ids):
+    times = list(range(-2, len(ids) - 2))
+    columns = {"user_id": ids, "count": [2] * len(ids), "first": times, "last": times}
+    merged = activity.BY_USER(pa.table({name: pa.array(values, pa.int64()) for name, values in columns.items()}))
+    own = {user: [time for other, time in zip(ids, times, strict=True) if other == user] for user in sorted(ids)}
+    assert activity.BY_USER.sort(merged).to_pylist() == [
+        {"user_id": user, "count": 2 * len(seen), "first": min(seen), "last": max(seen)} for user, seen in own.items()
+    ]
