@@ -22,13 +22,15 @@ ROWS_PER_GROUP = 200_000
 REPEATING = ["cohort", "group", "subject_id", "subject", "average", "sigma", "full_marks", "count", "band"]
 NEVER_EMPTY = ("subject_id", "subject", "points", "count")
 """Parquet writes and reads a column that cannot hold a null in a third of the time."""
+IN_ORDER = dict.fromkeys(("points", "rank"), "DELTA_BINARY_PACKED")
 
 
 def write_marks_table(file: BinaryIO, pieces: Iterable[pa.Table]) -> None:
     """Writes the tally or the standings. Arrow's own schema stays out, so that a dictionary reads back as text."""
     first = next(groups := _gathered(pieces))
     schema = pa.schema(field.with_nullable(field.name not in NEVER_EMPTY) for field in first.schema)
-    with tables.parquet_writer(file, schema, use_dictionary=REPEATING, store_schema=False, **QUICK) as writer:
+    settings = QUICK | {"use_dictionary": REPEATING, "column_encoding": IN_ORDER, "store_schema": False}
+    with tables.parquet_writer(file, schema, **settings) as writer:
         for group in chain([first], groups):
             writer.write_table(pa.table(group.columns, schema=schema))
         writer.add_key_value_metadata(tables.STEP_FILE_FORMAT)

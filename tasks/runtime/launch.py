@@ -40,7 +40,8 @@ EXIT_CODES = {
     "scheduling_error": 35,
     "unhandled_exception": 40,
 }
-NEW_OBJECTS_PER_COLLECTION = 50_000
+NEW_OBJECTS_PER_COLLECTION = 250_000
+"""More than the libraries make as they load."""
 
 
 class SchedulerLost(TallyflowError):

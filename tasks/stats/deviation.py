@@ -13,7 +13,7 @@ from tasks.stats.norm import Norm
 from tasks.stats.packing import Packing, counted
 from tasks.stats.runs import by_key
 from tasks.stats.schemas import BLANK, POINT
-from tasks.stats.tally import Tally
+from tasks.stats.tally import Tally, tallies
 from tasks.stats.totals import Totalled
 
 Paper = tuple[str, int]
@@ -66,8 +66,10 @@ def finished(tally: pa.Table, subjects: Sequence[str]) -> pa.Table:
 
 
 def papers(tally: pa.Table) -> dict[Paper, Tally]:
-    found = by_key(tally, paper_keys(tally)).items()
-    return {(key[0] if len(key) > 1 else "", key[-1]): Tally.of_rows(rows, "points", POINT) for key, rows in found}
+    keys, found = paper_keys(tally), {}
+    for rows in by_key(tally, keys[:1]).values():  # Piece by piece, since the whole can be as long as the result.
+        found |= tallies(rows, keys, "points", POINT)
+    return {(key[0] if len(key) > 1 else "", key[-1]): marks for key, marks in found.items()}
 
 
 def subject_totals(tally: pa.Table, subjects: Sequence[str]) -> pd.DataFrame:

@@ -27,7 +27,7 @@ class Rationals:
 
     @classmethod
     def of_millionths(cls, points: Integers) -> Rationals:
-        return cls(points, POINT, int(abs(points).max(initial=1)))
+        return cls(points, POINT, max(int(points.max(initial=1)), -int(points.min(initial=0))))
 
     @classmethod
     def of_number(cls, number: Fraction) -> Rationals:

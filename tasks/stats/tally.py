@@ -12,7 +12,7 @@ import numpy.typing as npt
 import pyarrow as pa
 
 from tasks.stats.merge import SortingMerge
-from tasks.stats.runs import by_key
+from tasks.stats.runs import runs
 from tasks.stats.schemas import BLANK, Integers
 
 _ROOT_SCALE = 10**50
@@ -31,14 +31,6 @@ class Tally:
     def of(cls, values: npt.ArrayLike, unit: int = 1) -> Self:
         every = np.asarray(values, np.int64)
         return cls(*np.unique(every[every > BLANK], return_counts=True), unit)
-
-    @classmethod
-    def of_rows(cls, table: pa.Table, value_column: str, unit: int = 1) -> Self:
-        """From rows of (value, count), in any order. Absences are left out."""
-        table = SortingMerge((value_column,), sums=("count",))(table)
-        values, counts = table[value_column].to_numpy(), table["count"].to_numpy()
-        counted = (values > BLANK) & (counts > 0)
-        return cls(values, counts, unit) if counted.all() else cls(values[counted], counts[counted], unit)
 
     @cached_property
     def count(self) -> int:
@@ -124,7 +116,14 @@ def _dot(*factors: Integers) -> int:
     return (_dot(factors[largest] >> bits, *others) << bits) + _dot(factors[largest] & (2**bits - 1), *others)
 
 
-def tallies(table: pa.Table, keys: Sequence[str], value_column: str) -> dict[tuple[Any, ...], Tally]:
-    """Splits rows of (keys, value, count) into a Tally per key, in order of key."""
-    in_order = SortingMerge((*keys, value_column), sums=("count",))(table)
-    return {key: Tally.of_rows(rows, value_column) for key, rows in by_key(in_order, keys).items()}
+def tallies(table: pa.Table, keys: Sequence[str], value_column: str, unit: int = 1) -> dict[tuple[Any, ...], Tally]:
+    """Splits rows of (keys, value, count) into a Tally per key, in order of key. Absences are left out of each."""
+    table = SortingMerge((*keys, value_column), sums=("count",))(table)
+    values, counts = table[value_column].to_numpy(), table["count"].to_numpy()
+    found = {}
+    for rows in runs(table, keys):
+        counted = (values[rows] > BLANK) & (counts[rows] > 0)
+        kept = slice(None) if counted.all() else counted
+        key = tuple(table[name][rows.start].as_py() for name in keys)
+        found[key] = Tally(values[rows][kept], counts[rows][kept], unit)
+    return found

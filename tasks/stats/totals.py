@@ -47,7 +47,7 @@ def totalled(marks: Marks, scheme: Scheme) -> Totalled:
         provisional[:on_the_sheet] = marks.provisional.T & marked
 
     missed = expected & ~marked & scheme.needs_all
-    amounts = map(Rationals.of_millionths, given * marked)
+    amounts = map(Rationals.of_millionths, given if marked.all() else given * marked)
     terms = _with_sums(scheme, list(map(Term, amounts, marked, missed, provisional)))
     for subject in scheme.subjects[on_the_sheet:]:
         row, term = points[subject.id], terms[subject.name]
