@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from decimal import Context
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,7 +67,7 @@ def finished(tally: pa.Table, subjects: Sequence[str]) -> pa.Table:
 
 
 def papers(tally: pa.Table) -> dict[Paper, Tally]:
-    keys, found = paper_keys(tally), {}
+    keys, found = paper_keys(tally), dict[tuple[Any, ...], Tally]()
     for rows in by_key(tally, keys[:1]).values():  # Piece by piece, since the whole can be as long as the result.
         found |= tallies(rows, keys, "points", POINT)
     return {(key[0] if len(key) > 1 else "", key[-1]): marks for key, marks in found.items()}

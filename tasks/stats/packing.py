@@ -88,7 +88,7 @@ def counted(keys: Integers) -> tuple[Integers, Integers]:
 def _repeat_often(keys: Integers) -> bool:
     """Hashing is several times quicker than sorting while its table is small, and slower once it is not."""
     sample = np.sort(keys[:: max(len(keys) // SAMPLE, 1)])
-    return len(keys) > SAMPLE and 4 * np.count_nonzero(sample[1:] == sample[:-1]) > len(sample)
+    return len(keys) > SAMPLE and 4 * int(np.count_nonzero(sample[1:] == sample[:-1])) > len(sample)
 
 
 def _appended(keys: Integers, column: Column, shrink: Coder | None, base: int, code: Coder) -> Integers:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -46,14 +45,18 @@ class Reference:
 
 
 def standings(
-    tally: pa.Table, reference: Reference, scheme: Scheme, options: ScoreOptions, map: Callable[..., Any] = map
+    tally: pa.Table,
+    reference: Reference,
+    scheme: Scheme,
+    options: ScoreOptions,
+    map: Callable[..., Iterable[pa.Table]] = map,
 ) -> Iterable[pa.Table]:
     """Paper by paper, the result's columns from subject_id on, with `points` still in millionths."""
     grades.check_full_marks(scheme, options)
     if "group" in tally.column_names:
         tally = tally.append_column("group_rank", pa.array(reference.group_ranks(tally)))
     each_paper = by_key(tally, paper_keys(tally)).values()
-    return iter(map(partial(_of_paper, reference.norms, scheme.subjects, options), each_paper))
+    return map(partial(_of_paper, reference.norms, scheme.subjects, options), each_paper)
 
 
 def _of_paper(norms: dict[Paper, Norm], subjects: list[Subject], options: ScoreOptions, marks: pa.Table) -> pa.Table:

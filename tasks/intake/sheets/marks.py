@@ -64,7 +64,7 @@ class Notation:
     def are_provisional(self, cells: pa.Array) -> Mask:
         encoded = pc.dictionary_encode(cells)
         signed = [self._is_provisional(cell) for cell in encoded.dictionary.to_pylist()]
-        return np.array(signed, bool).take(encoded.indices.to_numpy())
+        return np.asarray(np.array(signed, bool).take(encoded.indices.to_numpy()))
 
     def _is_provisional(self, cell: str) -> bool:
         return self.read(cell) > BAD and _without_sign(text := _normal(cell), self.provisional) != text
@@ -109,7 +109,8 @@ class Notation:
         """Digits, with at most one decimal mark. Trimming finds these several times sooner than a pattern."""
         rest = pc.ascii_trim(cells, "0123456789")
         length, others = (pc.binary_length(texts).to_numpy() for texts in (cells, rest))
-        return (others == as_mask(pc.starts_with(rest, self.decimal))) & (others < length) & (length < LONGEST_PLAIN)
+        has_no_other_sign: Mask = others == as_mask(pc.starts_with(rest, self.decimal))
+        return np.asarray(has_no_other_sign & (others < length) & (length < LONGEST_PLAIN))
 
 
 @lru_cache(16)
