@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from io import BytesIO
 from itertools import count
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
@@ -92,6 +93,13 @@ class KeptExam:
                 Path(aside, name).replace(folder / name)
             if replaced and not (folder / replaced.name).samefile(folder / names[0]):
                 (folder / replaced.name).unlink()
+
+    def supersede(self, name: str, instead_of: str) -> None:
+        """A file that was added takes the place, and the name, of another."""
+        with _editing:
+            content = BytesIO((added := self.files()[name]).read_bytes())
+            added.unlink()
+            self.put([Upload(name, content)], instead_of)
 
     def as_folder(self) -> "KeptExam":
         """Moves a lone sheet into a folder of its own."""

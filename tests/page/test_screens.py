@@ -144,6 +144,17 @@ def test_slips_of_a_replaced_file_are_not_served_until_they_are_made_again(clien
     assert "B s3 Cleo Math Points 65 → 66" in client.reload().texts("//ul[contains(@class, 'changes')]/li")[0]
 
 
+def test_a_file_of_a_new_name_may_be_a_correction_so_the_page_asks(client, shelf):
+    marks = "Name,Score\nAva,50\nBen,70\nCleo,65\n"
+    client.upload({"Math.csv": marks, "Art.csv": marks.replace("70", "20")})
+    question = client.upload({"Math fixed.csv": marks.replace("65", "66"), "Music.csv": marks}, "Add files")
+    assert question.texts("//button[contains(., 'It replaces')]")[0] == "It replaces Math.csv"
+    assert "Make the slips" not in client.press("It replaces Math.csv").text
+    assert "Make the slips" in client.follow("No, use it as well").text
+    files = shelf.exams()["New exam"].files()
+    assert list(files) == ["Art.csv", "Math.csv", "Music.csv"] and "66" in files["Math.csv"].read_text()
+
+
 def test_a_sheet_put_there_by_hand_is_an_exam_and_is_deleted_only_after_a_question(client, product, shelf):
     product.write("exams/June.csv", SHEET)
     product.write("exams/June.csv.tallyflow.toml", 'school = "Hill"')

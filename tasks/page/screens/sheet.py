@@ -1,6 +1,8 @@
 """The sheet as it was read, the answers to its questions, and its files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from difflib import get_close_matches
+from typing import Any
 
 from flask import Blueprint, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -11,12 +13,13 @@ from tasks.messages import WayOut, typed
 from tasks.options import PartOptions, SheetOptions
 from tasks.page.controls import CONTROLS
 from tasks.page.preview import Preview, preview
-from tasks.page.shelf import KeptExam, Upload
+from tasks.page.shelf import KeptExam, Upload, sheet_names
 from tasks.page.table import Table, setting_aside
 
 routes = Blueprint("sheet", __name__, url_prefix="/exams/<exam:exam>")
 
 BY_LINE_OR_SHEET = ("skip_rows", "keep_rows", "per_part")
+MOST_OFFERED = 5
 
 
 @routes.get("/")
@@ -30,7 +33,15 @@ def show(exam: KeptExam) -> str:
         if name in about_reading
     ]
     table = Table(shown, part) if part else None
-    return render_template("sheet.html", exam=exam, preview=shown, part=part, table=table, answers=answers)
+    context = {"part": part, "table": table, "answers": answers, "added": _what_they_may_correct(exam)}
+    return render_template("sheet.html", exam=exam, preview=shown, **context)
+
+
+def _what_they_may_correct(exam: KeptExam) -> dict[str, list[str]]:
+    """For each file just added, the older ones, the most alike first. 国語_訂正 would pass for one more subject."""
+    added = [name for name in exam.files() if name in request.args.getlist("added")]
+    older = [name for name in exam.files() if name not in added]
+    return {name: get_close_matches(name, older, MOST_OFFERED, cutoff=0) for name in added if older}
 
 
 def _part_in_view(shown: Preview) -> OpenPart | None:
@@ -71,7 +82,18 @@ def _answered(exam: KeptExam, flags: Callable[[], dict[str, str]]) -> ResponseRe
 
 @routes.post("/files")
 def put_files(exam: KeptExam) -> ResponseReturnValue:
-    return _changing_files(exam, lambda: exam.put(uploads(), request.args.get("instead_of", "")))
+    sheets, instead_of = uploads(), request.args.get("instead_of", "")
+    added = [] if instead_of else [name for name in sheet_names(sheets) if name not in exam.files()]
+    return _changing_files(exam, lambda: exam.put(sheets, instead_of), added)
+
+
+@routes.post("/supersede")
+def supersede(exam: KeptExam) -> ResponseReturnValue:
+    name, instead_of = request.args["name"], request.args["instead_of"]
+    if len({name, instead_of} & exam.files().keys()) < 2:
+        return _back(exam, told="outdated")
+    others = [each for each in request.args.getlist("added") if each != name]
+    return _changing_files(exam, lambda: exam.supersede(name, instead_of), others)
 
 
 @routes.post("/remove-file")
@@ -79,7 +101,7 @@ def remove_file(exam: KeptExam) -> ResponseReturnValue:
     return _changing_files(exam, (exam.files().get(request.args["name"]) or abort(404)).unlink)
 
 
-def _changing_files(exam: KeptExam, change: Callable[[], object]) -> ResponseReturnValue:
+def _changing_files(exam: KeptExam, change: Callable[[], object], added: Sequence[str] = ()) -> ResponseReturnValue:
     """Line 7 was a footer in the old file, and may be a student in the new one."""
     before = preview(exam)
     lines = before.lines_named()
@@ -88,9 +110,9 @@ def _changing_files(exam: KeptExam, change: Callable[[], object]) -> ResponseRet
     after = preview(exam := g.shelf.exams()[exam.name])
     is_alike = after.lines_named() == lines and {part.name for part in before.parts} <= {p.name for p in after.parts}
     if is_alike or not exam.settings().keys() & BY_LINE_OR_SHEET:
-        return _back(exam, told="replaced")
+        return _back(exam, told="replaced", added=added)
     exam.change(dict.fromkeys(BY_LINE_OR_SHEET, ""))
-    return _back(exam, told="lines")
+    return _back(exam, told="lines", added=added)
 
 
 def uploads() -> list[Upload]:
@@ -100,5 +122,5 @@ def uploads() -> list[Upload]:
     return sheets if request.form.get("folder") else sent
 
 
-def _back(exam: KeptExam, told: str | None = None, part: str | None = None) -> ResponseReturnValue:
-    return redirect(url_for(".show", exam=exam, told=told, part=part), 303)
+def _back(exam: KeptExam, **query: Any) -> ResponseReturnValue:
+    return redirect(url_for(".show", exam=exam, **query), 303)
