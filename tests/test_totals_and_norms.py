@@ -107,3 +107,12 @@ def test_the_steps_follow_their_norms_and_never_write_to_them(build, issued, she
     assert "not the output folder" in build("Sigma", late, norms=tmp_path / "nowhere").stderr
     build("Sigma", sheet("id,math\na,50\nb,60\n", "issued.csv"), output_dir=issued)
     assert score() == [50]
+
+
+def test_a_formula_finds_moodles_items_by_their_titles(tmp_path):
+    (sheet := tmp_path / "moodle.csv").write_text(
+        "Email address,Quiz: Quiz 1 (Real),Quiz: Quiz 2 (Real),Assignment: Essay (Real)\n"
+        "a@x.org,8,-,80\nc@x.org,7,9,60\n"
+    )
+    scores = tasks.deviation_scores(sheet, total_rule="sum-present", totals="Total=4*best(1,Quiz 1,Quiz 2)+0.6*Essay")
+    assert list(scores[scores.subject == "Total"].points) == [80, 72]

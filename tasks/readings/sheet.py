@@ -121,7 +121,7 @@ def _stored(value: Any) -> dict[str, Any]:
 
 
 def _reading(stored: dict[str, Any]) -> SheetReading:
-    restored = {
+    restored: dict[str, Any] = {
         "columns": [Column(**_with_verdict(column)) for column in stored["columns"]],
         "notes": [*map(Message.from_json, stored["notes"])],
         "warnings": [*map(Message.from_json, stored["warnings"])],

@@ -137,11 +137,12 @@ def _elective(name: str, subjects: Sequence[str], lenient: bool) -> str | None:
 
 
 def _own_name(names: Collection[str], typed: str) -> str:
-    """Width, case, spaces and a closing bracket, as in 数学(100), may be left out where only one name then fits."""
+    """Width, case, spaces, the (100) of 数学(100) and Moodle's `Quiz:` may be left out where one name then fits."""
     if typed in names:
         return typed
-    for ending in ("", r"[(\[][^(\[]*[)\]]"):
-        pattern = re.compile(re.escape(_folded(typed)) + ending)
+    bracket = r"[(\[][^(\[]*[)\]]"
+    for start, ending in (("", ""), ("", bracket), ("[^:]+:", f"({bracket})?")):
+        pattern = re.compile(start + re.escape(_folded(typed)) + ending)
         if len(fitting := [name for name in names if pattern.fullmatch(_folded(name))]) == 1:
             return fitting[0]
     raise _UnknownSubject("{name} is none of the subjects: {subjects}", name=typed, subjects=map(quoted, names))

@@ -28,7 +28,7 @@ def test_full_marks_in_one_part_hold_for_the_others(exam):
 
 
 def test_a_subfolder_of_sheets_is_named(exam):
-    exam.files({"1.csv": POINTS, "late/2.csv": HALVES, "photos/a.jpg": "", "out/scores.csv": "", "out/steps/a": ""})
+    exam.files({"1.csv": POINTS, "late/2.csv": HALVES, "photos/a.jpg": "", "out/scores.csv": "", "out/.state/a": ""})
     assert exam.read().warnings.endswith("left out: late")
     [warning] = ExamFolder.at(locate(exam.folder)).warnings()
     assert "late.tallyflow.toml" in str(warning)

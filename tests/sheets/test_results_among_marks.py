@@ -45,6 +45,9 @@ def test_a_weighted_total_vouches_for_attendance(sheets):
     "header, result",
     [
         ("Name,Quiz 1,Quiz 2,Quizzes", each(max, A, B)),
+        ("Name,Quiz 1,Quiz 2,Lowest Quiz", each(min, A, B)),
+        ("Name,Test 1,Test 2,Test 1 Grade", each(lambda a: a // 20, A)),
+        ("姓名,平时,期末,期末70%", each(lambda b: round(0.7 * b), B)),
         ("Name,Math,Art,Curved", each(lambda b: 10 * b**0.5, B)),
         ("Name,Math,Art,Final Grade", each(lambda a, b, c: (a + b) // 2 + c, A, B, C)),
     ],
@@ -61,6 +64,12 @@ def test_converted_marks_under_their_subjects(sheets):
     assert (read.points, warned(read)) == ([[90, 60], [100, 50]], ["left-out-as-result"])
 
 
+def test_a_weighted_final_mark_in_whole_points(sheets):
+    final = each(lambda a, b: round(0.3 * a + 0.7 * b), A, B)
+    assert sheets.read(sheet("Name,Final,Quiz,Exam", final, A, B)).subjects == ["Quiz", "Exam"]
+    assert sheets.read(sheet("Name,Quiz,Exam,Final", A, B, final)).subjects == ["Quiz", "Exam"]
+
+
 def test_a_final_score_may_be_an_exam(sheets):
     final = each(lambda a, b, c: (a + b) // 2 + c, A, B, C)
     sheets.refused(sheet("Name,Quiz,Midterm,Final Score", A, B, final), "Final Score")
@@ -68,6 +77,16 @@ def test_a_final_score_may_be_an_exam(sheets):
 
 def test_a_first_test_may_lack_its_number(sheets):
     assert sheets.read(sheet("Name,Quiz,Quiz 2,Quiz 3", A, B, D)).subjects == ["Quiz", "Quiz 2", "Quiz 3"]
+
+
+@pytest.mark.parametrize("title", ["確率", "概率", "数字信号", "Summer Test", "English A Level", "Position Paper"])
+def test_a_subject_that_sounds_like_a_result(sheets, title):
+    assert sheets.read(sheet(f"Name,Math,{title}", A, B)).subjects == ["Math", title]
+
+
+@pytest.mark.parametrize("title", ["Lab Section", "課題提出数", "数学学分", "语文Z分", "시험실"])
+def test_a_fact_that_sounds_like_a_mark(sheets, title):
+    assert sheets.read(sheet(f"Name,Math,{title}", A, B)).subjects == ["Math"]
 
 
 def test_italian(sheets):

@@ -96,12 +96,12 @@ def _matches(pattern: Location) -> dict[str, Location]:
 
 
 def _holds_sheets(folder: Location) -> bool:
-    """Results of ours have their `steps`, and are no sheets. A folder that we may not list is not ours to read."""
+    """Results of ours have their `.state`, and are no sheets. A folder that we may not list is not ours to read."""
     try:
         names = [child.name for child in folder.children()]
     except (OSError, StorageError):
         return False
-    return "steps" not in names and any(map(SHEET_SUFFIX.search, names))
+    return ".state" not in names and any(map(SHEET_SUFFIX.search, names))
 
 
 def _is_folder(location: Location) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 from tasks.intake.sheets.columns import cautions, doubts, header, identity, layout, meanings, set_aside, subjects
 from tasks.intake.sheets.columns.flags import named_by_flag
 from tasks.intake.sheets.columns.headerless import no_header
+from tasks.intake.sheets.columns.likely_results import LIKELY_RESULTS
 from tasks.intake.sheets.rows import edge_rules, label_rules
 from tasks.intake.sheets.rows.evidence import Fate
 from tasks.intake.sheets.rules import Rule
@@ -37,7 +38,7 @@ COLUMN_CHAPTERS: Chapters = {
     ),
     ("Worked out from the marks", "From the right, a column is set aside where it:"): [
         *set_aside.WORKED_OUT,
-        *set_aside.LIKELY_RESULTS,
+        *LIKELY_RESULTS,
         set_aside.after_the_total,
     ],
     ("Doubts", "The sheet is refused, and `--subjects` is offered, where a column:"): [

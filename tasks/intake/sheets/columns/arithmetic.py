@@ -138,11 +138,12 @@ def is_in_proportion(field: Field, other: Field) -> bool:
     )
 
 
-def rises_with(field: Field, other: Field) -> bool:
+def rises_with(field: Field, other: Field, least_values: int) -> bool:
     """Whether the other alone decides it, and it never falls as the other rises, as with a curve or a table."""
     rows = np.unique(_complete_rows(other, [field]), axis=0)
     steps = np.diff(rows, axis=0)
-    return len(set(rows[:, 1])) >= SURE_RANKS and bool((steps[:, 0] > 0).all() and (steps[:, 1] >= 0).all())
+    is_telling = len(rows) >= SURE_RANKS and len(set(rows[:, 1])) >= least_values
+    return is_telling and bool((steps[:, 0] > 0).all() and (steps[:, 1] >= 0).all())
 
 
 def correlation(field: Field, others: list[Field]) -> float:

@@ -7,9 +7,9 @@ from tasks.intake.sheets.columns import arithmetic
 from tasks.intake.sheets.columns.fields import PROOF, Field
 from tasks.intake.sheets.columns.headerless import no_header
 from tasks.intake.sheets.columns.identity import Identity
+from tasks.intake.sheets.columns.likely_results import LIKELY_RESULTS
 from tasks.intake.sheets.columns.roles import Roles
 from tasks.intake.sheets.columns.set_aside import (
-    LIKELY_RESULTS,
     after_the_total,
     another_exam,
     before_the_name,

@@ -1,13 +1,11 @@
 """Rules for the columns that are no marks: by their header, by their place, or by their values."""
 
-import re
-
 from tasks.intake.sheets.columns import arithmetic
 from tasks.intake.sheets.columns.fields import AMBIGUOUS, MOST, OPEN, PROOF, USUAL_SUBJECT, Field
 from tasks.intake.sheets.columns.identity import ID_KINDS
 from tasks.intake.sheets.columns.roles import Roles, Table
 from tasks.intake.sheets.rules import rule
-from tasks.intake.sheets.vocabulary import folded, is_listed
+from tasks.intake.sheets.vocabulary import is_listed
 from tasks.readings.sheet import Role
 
 
@@ -151,16 +149,16 @@ def weighted_result(column: Field, sheet: Roles) -> bool:
 
 
 @rule(
-    "is no school subject, and is a weighted average of the columns before it",
+    "is no school subject, and is a weighted average of the columns before it, or of all after it",
     "Name,Quiz,Lab,Final / " + _FIVE.format(29, 42.8, 84.6, 41.9, 66.9),
 )
 def weighted_mean(column: Field, sheet: Roles) -> bool:
-    """A test's own whole marks may lie between the others' by chance, so under a test's name it takes fractions."""
-    if column.is_named_for_marks and (column.is_whole or not column.may_be_overall):
+    """A test's own whole marks may lie between the others' by chance, so under a test's name it takes more rows."""
+    if column.is_named_for_marks and not column.may_be_overall:
         return False
-    earlier = [other for other in sheet.others(column) if other.index < column.index]
-    has_rows_to_spare = len(set(column.values)) >= max(PROOF, len(earlier) + arithmetic.HINT)
-    return has_rows_to_spare and arithmetic.is_weighted_mean(column, earlier)
+    parts = [other for other in sheet.others(column) if other.index < column.index] or sheet.others(column)
+    spare = arithmetic.SURE_RANKS if column.is_named_for_marks and column.is_whole else arithmetic.HINT
+    return len(set(column.values)) >= max(PROOF, len(parts) + spare) and arithmetic.is_weighted_mean(column, parts)
 
 
 @rule("ranks the students by the other columns", "Name,Math,Art,Sija / " + _FIVE.format(5, 3, 1, 4, 2))
@@ -191,56 +189,3 @@ def after_the_total(column: Field, sheet: Roles) -> bool:
         return False
     named = {field for field in sheet.others(column) if field.is_named_for_marks}
     return bool(named) and any(named <= set(parts) for parts in earlier)
-
-
-NUMBERED = re.compile(r"(.+?)[ _#-]*\d+")
-_SEVEN = _FIVE + " / Flo,33,68,{} / Gus,81,74,{}"
-
-
-@rule(
-    "has a general header, and is an earlier mark put through a curve or a table",
-    "Name,Math,Art,Curved / " + _SEVEN.format(50, 62, 97, 70, 78, 85, 91),
-)
-def converted(column: Field, sheet: Roles) -> list[Field]:
-    """Beside the raw mark of its own subject, as 化学 赋分 is, a few students will do."""
-    if column.kind not in AMBIGUOUS:
-        return []
-    earlier = [field for field in sheet.open if field.index < column.index and field.is_named_for_marks]
-    if earlier and earlier[-1].title.split()[:1] == column.title.split()[:1] and is_listed(column.title, "converted"):
-        return earlier[-1:]
-    return [field for field in earlier[-arithmetic.MOST_COMPARED :] if arithmetic.rises_with(column, field)][-1:]
-
-
-@rule(
-    "has a general header, follows {least} marks or more, and goes with their sum by a correlation of {close}",
-    "Name,Math,Art,Overall / " + _SEVEN.format(38, 47, 85, 40, 71, 55, 77),
-)
-def overall_result(column: Field, sheet: Roles, *, least: int = 2, close: float = 0.85) -> bool:
-    """Final Score may be that of a final exam, unless the sheet has one already."""
-    named = [field for field in sheet.others(column) if field.is_named_for_marks]
-    if column.kind not in AMBIGUOUS or len(named) < least or column.index < named[-1].index:
-        return False
-    may_be_exam = is_listed(column.title, "final_exam") and not any(is_listed(f.title, "final_exam") for f in named)
-    return not may_be_exam and arithmetic.correlation(column, named) >= close
-
-
-@rule(
-    "has the bare name of {least} or more numbered columns, such as Quiz beside Quiz 1 and Quiz 2",
-    "Name,Quiz 1,Quiz 2,Quiz / Al,5,2,5 / Bo,6,9,9",
-)
-def heads_a_series(column: Field, sheet: Roles, *, least: int = 2) -> list[Field]:
-    """It may be their best, or their sum without the lowest, which no fit would show."""
-    if column.kind not in ("subject", "assessment"):
-        return []
-    numbered = ((field, NUMBERED.fullmatch(folded(field.title))) for field in sheet.others(column))
-    series = [field for field, found in numbered if found and folded(column.title) in _plurals(found[1])]
-    is_their_first = not any(re.search(r"(?<!\d)0?1$", folded(field.title)) for field in series)
-    return series if len(series) >= least and not is_their_first else []
-
-
-def _plurals(word: str) -> tuple[str, ...]:
-    return word, word + "s", word + "zes"
-
-
-LIKELY_RESULTS: Table = (heads_a_series, converted, overall_result)
-"""Not proved to be no marks of their own, so the run warns."""

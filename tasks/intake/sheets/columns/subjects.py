@@ -9,8 +9,9 @@ from tasks.intake.sheets.columns import doubts
 from tasks.intake.sheets.columns.arithmetic import MOST_COMPARED
 from tasks.intake.sheets.columns.fields import AMBIGUOUS, Field
 from tasks.intake.sheets.columns.flags import follow
+from tasks.intake.sheets.columns.likely_results import LIKELY_RESULTS
 from tasks.intake.sheets.columns.roles import Roles, Table
-from tasks.intake.sheets.columns.set_aside import LIKELY_RESULTS, WORKED_OUT, after_the_total
+from tasks.intake.sheets.columns.set_aside import WORKED_OUT, after_the_total
 from tasks.intake.sheets.refusal import SCREENFUL, Refusal, listed, shown
 from tasks.intake.sheets.rules import rule
 from tasks.intake.sheets.vocabulary import ends_unknown, is_listed, kind_of, labels_row
