@@ -15,7 +15,8 @@ import org.apache.hadoop.hdfs.server.namenode.NameNode;
 /**
  * A real, empty HDFS on free loopback ports: {@code cluster/run FOLDER [NAME=VALUE ...]}.
  *
- * <p>The pairs are Hadoop settings, and two of our own. {@code ha=true} runs two NameNodes as one name service.
+ * <p>The pairs are Hadoop settings, and three of our own. {@code ha=true} runs two NameNodes as one name service, and
+ * {@code datanodes=3} runs three DataNodes.
  * {@code obey=true} takes the commands of {@link #obey} from standard input, and stops when that closes.
  */
 public class MiniCluster {
@@ -54,6 +55,9 @@ public class MiniCluster {
 
   static MiniDFSCluster start(Configuration settings, File data, boolean ha) throws Exception {
     MiniDFSCluster.Builder builder = new MiniDFSCluster.Builder(settings, data);
+    builder.numDataNodes(settings.getInt("datanodes", 1));
+    boolean named = settings.get("dfs.datanode.hostname") != null;  // Otherwise the builder picks its addresses.
+    builder.checkDataNodeHostConfig(named).checkDataNodeAddrConfig(named);
     if (ha) {
       // The DataNode serves WebHDFS as a client of the name service.
       settings.set("fs.defaultFS", "hdfs://" + SERVICE);
@@ -73,6 +77,7 @@ public class MiniCluster {
     switch (command) {
       case "stop" -> cluster.shutdownNameNode(node);
       case "start" -> cluster.restartNameNode(node);
+      case "stop-datanode" -> cluster.stopDataNode(node);
       case "stand-by" -> cluster.transitionToStandby(node);
       case "activate" -> {
         cluster.transitionToActive(node);

@@ -7,14 +7,14 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from cluster.inputs import SMALL_DUMP, big_dump
+from cluster.inputs import BIG, DUMP_TASK, SMALL_DUMP, big_dump, digests
 from cluster.mini_hdfs import HdfsFolder, MiniHdfs
 from cluster.paused import paused_run, resumed
 from product import wait_until
 
-from tasks.errors import FolderBusy
+from tasks.errors import FolderBusy, StorageError
 from tasks.storage import locate
-from tasks.storage.hdfs import lease
+from tasks.storage.hdfs import lease, web
 
 pytestmark = pytest.mark.cluster
 SCHEMES = ("hdfs", "webhdfs")
@@ -129,3 +129,45 @@ def test_a_forked_process_is_told_to_spawn(hdfs):
     assert folder.exists()
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
         assert "set_start_method" in str(pool.submit(folder.exists).exception())
+
+
+def test_webhdfs_does_without_a_stopped_data_node(build, product, tmp_path_factory, local_results, monkeypatch):
+    """The NameNode takes the node for alive throughout, and names it in about a third of its redirects."""
+    tried, stock = [], web._connected
+    monkeypatch.setattr(web, "_connected", lambda node, seconds: tried.append(node) or stock(node, seconds))
+    settings = ("datanodes=3", "dfs.namenode.stale.datanode.interval=3600000")
+    with MiniHdfs(tmp_path_factory.mktemp("three"), *settings) as cluster:
+        remote = HdfsFolder(cluster, "webhdfs")
+        source = locate(remote.put(BIG[DUMP_TASK][0], big_dump()))
+        signature = source.stat().signature
+        cluster.tell("stop-datanode", 0)
+
+        def checksum():
+            assert source.stat().signature == signature
+
+        def write():
+            with (source.parent / "probe").create() as file:
+                file.write(b"x")
+
+        for operation in (write, lambda: source.read_range(0, 1), checksum):
+            source._client._excluded.clear()
+            for _ in range(100):
+                if not source._client._excluded.names():
+                    operation()
+            assert source._client._excluded.names()
+            stopped = tried[-2]
+            tried.clear()
+            for _ in range(12):
+                operation()
+            assert len(tried) == 12 and stopped not in tried
+
+        source._client._excluded.clear()
+        build(DUMP_TASK, source.url, output_dir=remote.out).ok()
+        results = {name: locate(f"{remote.out}/{name}").read_bytes() for name in local_results(DUMP_TASK)}
+        assert digests(results) == local_results(DUMP_TASK)
+
+        cluster.tell("stop-datanode", 0)
+        cluster.tell("stop-datanode", 0)
+        for operation in (write, source.read_bytes):
+            with pytest.raises(StorageError, match=r"HDFS does not answer .*Connection refused"):
+                operation()

@@ -3,21 +3,29 @@
 import json
 import posixpath
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from itertools import cycle
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote, urlencode, urlsplit
 
 from tasks.storage.hdfs.client import FAILOVER_SECONDS, Entry, Patience, Refused, Unreachable
+from tasks.storage.hdfs.data_nodes import LIVE_NODES, Exclusions
 from tasks.storage.hdfs.settings import Settings
 from tasks.storage.streams import OpenFile
 
 DEFAULT_PORT = 9870
 RETRY_PAUSE_SECONDS = 0.3
+DATA_NODE_ATTEMPTS = 5
+CONNECT_SECONDS = 4.0
+"""For a DataNode. One that is switched off does not even refuse."""
+NO_NODE_LEFT = ("IOException", "NullPointerException")
+"""How a NameNode refuses a read and a write when every DataNode that could serve is left out."""
+
+Answer = TypeVar("Answer")
 
 
 class TryAnother(Unreachable):
@@ -30,6 +38,7 @@ class WebClient:
         self._active = 0
         self._user = settings.user
         self._patience = Patience()
+        self._excluded = Exclusions()
 
     def status(self, path: str) -> Entry:
         return _entry(posixpath.basename(path), self._json(path, "GETFILESTATUS", "FileStatus"))
@@ -51,11 +60,10 @@ class WebClient:
         return OpenFile(entry.size, partial(self._read, path))
 
     def create(self, path: str) -> "WebUpload":
-        with self._patience.seconds() as seconds:
-            response, _ = self._ask_name_node("PUT", self._target(path, "CREATE", overwrite="true"), seconds)
-            if response.status != HTTPStatus.TEMPORARY_REDIRECT:
-                raise Refused("", "the server named no DataNode to write to")
-            return WebUpload(*_redirection(response, seconds), self._patience)
+        upload = self._redirected(partial(WebUpload, self._patience), "PUT", path, "CREATE", overwrite="true")
+        if isinstance(upload, bytes):
+            raise Refused("", "the server named no DataNode to write to")
+        return upload
 
     def make_folders(self, path: str) -> None:
         self._request("PUT", path, "MKDIRS")
@@ -81,11 +89,49 @@ class WebClient:
             raise Refused("", "the server does not speak WebHDFS") from None
 
     def _request(self, method: str, path: str, operation: str, **parameters: object) -> bytes:
+        return self._redirected(lambda *place: _exchange(*place, method)[1], method, path, operation, **parameters)
+
+    def _redirected(
+        self,
+        go_on: Callable[[HTTPConnection, str], Answer],
+        method: str,
+        path: str,
+        operation: str,
+        **parameters: object,
+    ) -> Answer | bytes:
+        """The NameNode's answer, or that of `go_on` at the DataNode that it names.
+
+        A NameNode takes ten minutes to give a DataNode up, so it is asked again, and told which ones to leave out.
+        """
         with self._patience.seconds() as seconds:
-            response, body = self._ask_name_node(method, self._target(path, operation, **parameters), seconds)
-            if response.status == HTTPStatus.TEMPORARY_REDIRECT:
-                _, body = _exchange(*_redirection(response, seconds), method)
-            return body
+            failure = Unreachable("no DataNode answered")
+            for _ in range(DATA_NODE_ATTEMPTS):
+                excluded = {"excludedatanodes": names} if (names := self._excluded.names()) else {}
+                # For a checksum the NameNode leaves out no node. Any node that can read the file can give it too.
+                asked = "OPEN" if excluded and operation == "GETFILECHECKSUM" else operation
+                target = self._target(path, asked, **parameters, **excluded)
+                try:
+                    response, body = self._ask_name_node(method, target, seconds)
+                except Refused as refusal:
+                    if not excluded or refusal.kind not in NO_NODE_LEFT:
+                        raise
+                    self._excluded.clear()  # One of them may be back.
+                    continue
+                if response.status != HTTPStatus.TEMPORARY_REDIRECT:
+                    return body
+                url = urlsplit(response.headers["Location"])
+                query = url.query.replace(f"op={asked}", f"op={operation}", 1)
+                try:
+                    return go_on(_connected(url.netloc, seconds), f"{url.path}?{query}")
+                except Unreachable as error:
+                    failure = error
+                    self._excluded.add(url.hostname or "", url.port, self._live_nodes(seconds))
+            raise failure
+
+    def _live_nodes(self, seconds: float) -> bytes:
+        with suppress(Refused, FileNotFoundError):  # Not every user may ask.
+            return self._ask_name_node("GET", LIVE_NODES, seconds)[1]
+        return b""
 
     def _target(self, path: str, operation: str, **parameters: object) -> str:
         query = urlencode({"op": operation, "user.name": self._user, **parameters}, quote_via=quote)
@@ -110,7 +156,7 @@ class WebClient:
 class WebUpload:
     """One request to a DataNode, in chunks, since the size is not known beforehand."""
 
-    def __init__(self, connection: HTTPConnection, target: str, patience: Patience) -> None:
+    def __init__(self, patience: Patience, connection: HTTPConnection, target: str) -> None:
         self._connection = connection
         self._patience = patience
         connection.putrequest("PUT", target)
@@ -143,15 +189,19 @@ def _entry(name: str, status: dict[str, Any]) -> Entry:
     return Entry(name, status["length"], status["type"] == "DIRECTORY", status["modificationTime"])
 
 
-def _redirection(response: HTTPResponse, seconds: float) -> tuple[HTTPConnection, str]:
-    url = urlsplit(response.headers["Location"])
-    return HTTPConnection(url.netloc, timeout=seconds), f"{url.path}?{url.query}"
+def _connected(data_node: str, seconds: float) -> HTTPConnection:
+    connection = HTTPConnection(data_node, timeout=min(seconds, CONNECT_SECONDS))
+    with _network(connection, Unreachable):
+        connection.connect()
+    connection.sock.settimeout(seconds)
+    return connection
 
 
 def _exchange(connection: HTTPConnection, target: str, method: str) -> tuple[HTTPResponse, bytes]:
     with closing(connection):
         with _network(connection, TryAnother):
-            connection.connect()
+            if not connection.sock:
+                connection.connect()
         # A change that went unanswered may have been made all the same.
         with _network(connection, TryAnother if method == "GET" else Unreachable):
             connection.request(method, target)
@@ -187,4 +237,6 @@ def _failure(response: HTTPResponse, body: bytes) -> Exception:
             return FileNotFoundError(str(refusal))
         case "StandbyException" | "RetriableException":
             return TryAnother(str(refusal))
+        case "ConnectException" | "EOFException" if "host is" in str(refusal) or "Call From" in str(refusal):
+            return Unreachable("a DataNode lost its NameNode")
     return refusal
