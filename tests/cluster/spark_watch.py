@@ -10,7 +10,7 @@ MAX_RESULT_BYTES = 32 << 20
 
 
 class SparkWatch:
-    def __init__(self, folder):
+    def __init__(self, folder, more=None):
         self._events = folder / "events"
         self._events.mkdir()
         self.scratch = folder / "scratch"
@@ -23,6 +23,7 @@ class SparkWatch:
             "spark.eventLog.dir": self._events.as_uri(),
             "spark.eventLog.compress": "false",
             "spark.eventLog.rolling.enabled": "false",
+            **(more or {}),
         }
         (folder / "spark-defaults.conf").write_text("".join(f"{name} {value}\n" for name, value in settings.items()))
         self.env = {"SPARK_CONF_DIR": str(folder), "TMPDIR": str(self.scratch)}
@@ -30,9 +31,9 @@ class SparkWatch:
     def sessions(self):
         return len(list(self._events.glob("[!.]*")))
 
-    def events(self, kind):
+    def events(self, kind=""):
         (log,) = self._events.glob("[!.]*")
-        return [json.loads(line) for line in log.read_text().splitlines() if f'"Event":"SparkListener{kind}"' in line]
+        return [json.loads(line) for line in log.read_text().splitlines() if f'"Event":"SparkListener{kind}' in line]
 
     def passes(self):
         """The name and the number of partitions of each set of blocks that Spark was given, in order."""

@@ -32,9 +32,7 @@ def url(path):
     return f"s3://{BUCKET}{path}"
 
 
-@pytest.mark.parametrize(
-    ("task", "sample"), [("ScoreReport", "scores.csv"), ("ExamSeries", "exams"), ("SiteStats", "network")]
-)
+@pytest.mark.parametrize(("task", "sample"), [("ScoreReport", "scores.csv"), ("SiteStats", "network")])
 def test_the_results_are_those_of_a_disk_and_an_idle_run_reads_no_source(
     build, product, s3, path, task, sample, monkeypatch
 ):

@@ -99,7 +99,7 @@ def test_input_that_cannot_be_split_is_read_in_one_task(engine, said):
         return TaskContext.get().taskAttemptId()
 
     assert len(set(engine.map(task_of, iter(range(6))))) == 1
-    assert said[0] == "Test: this input cannot be split, so Spark reads it in one task."
+    assert str(said[0]) == "Test: this input cannot be split, so Spark reads it in one task."
 
 
 def test_the_first_error_is_raised_at_its_turn(engine):
@@ -215,14 +215,14 @@ def test_a_workbook_and_a_7z_are_read_in_one_task(engine, said, tmp_path):
     for read, name in [(parsed, "site.7z"), (split, "scores.xlsx")]:
         said.clear()
         assert read(engine, tmp_path / name) == read(LocalEngine(), tmp_path / name)
-        assert "in one task" in said[0]
+        assert "in one task" in str(said[0])
 
 
 def test_a_python_worker_that_keeps_dying_is_reported_in_a_line(engine):
     with pytest.raises(TallyflowError, match=r"Spark failed in Test: .*Python worker exited") as failure:
         list(engine.map(os._exit, [1]))
     _, log = str(failure.value).splitlines()
-    assert "Python worker exited" in Path(log.removeprefix("Spark's log is ")).read_text()
+    assert "Python worker exited" in Path(log.strip().removeprefix("Spark's log is ")).read_text()
 
 
 def test_a_block_function_that_executors_cannot_import_is_named(engine):

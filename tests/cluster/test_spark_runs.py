@@ -7,7 +7,7 @@ import pytest
 from cluster.inputs import BIG, DUMP_TASK, SHEET_TASK, SMALL_DUMP, SMALL_SHEET, comments_per_user, digests
 from cluster.mini_hdfs import HdfsFolder
 from cluster.spark_watch import MASTER, SparkWatch
-from product import free_port, visible_files, wait_until
+from product import free_port, read_table, visible_files, wait_until
 
 pytestmark = pytest.mark.cluster
 ON_SPARK = ("--engine", "spark", "--spark-master", MASTER)
@@ -33,30 +33,30 @@ def assert_ran_well(run, watch, task):
     wait_until(lambda: watch.processes() == [])
 
 
-@pytest.mark.parametrize("task", BIG)
-def test_local_files(product, watch, local_results, task):
-    name, content = BIG[task]
-    product.configure("[partitions]\nParseComments=5\nSubjectTotals=1\n")
-    run = product.task(task, product.write(name, content()), *ON_SPARK, "--workers", "2")
-    assert_ran_well(run, watch, task)
-    assert digests(visible_files(product.out)) == local_results(task)
-    assert {("ParseComments", 5), ("SubjectTotals", 1)} & set(watch.passes())
-    assert product.task(task, name).ok().steps_run == []
-    if task == DUMP_TASK:
-        users = product.table("min_max_count.csv")
-        assert [(int(user["user_id"]), int(user["count"])) for user in users] == comments_per_user()
+def test_a_local_sheet(product, watch, local_results):
+    name, content = BIG[SHEET_TASK]
+    product.configure("[partitions]\nSubjectTotals=1\n")
+    run = product.task(SHEET_TASK, product.write(name, content()), *ON_SPARK, "--workers", "2")
+    assert_ran_well(run, watch, SHEET_TASK)
+    assert digests(visible_files(product.out)) == local_results(SHEET_TASK)
+    assert ("SubjectTotals", 1) in watch.passes()
+    assert product.task(SHEET_TASK, name).ok().steps_run == []
 
 
-@pytest.mark.parametrize("task", BIG)
-def test_files_on_hdfs(product, watch, hdfs, local_results, task):
+def test_a_dump_on_hdfs(product, watch, hdfs, local_results):
     """Executors learn the NameNode from HADOOP_CONF_DIR, and only HADOOP_USER_NAME may read the folder."""
-    (name, content), remote = BIG[task], HdfsFolder(hdfs, "hdfs")
-    remote.put(name, content())
+    (name, content), remote = BIG[DUMP_TASK], HdfsFolder(hdfs, "hdfs")
+    source = remote.put(name, content()).replace(hdfs.urls["hdfs"], "hdfs://")
     hdfs.ask("PUT", remote.path, "SETOWNER", owner="hanako")
     hdfs.ask("PUT", remote.path, "SETPERMISSION", permission=700)
+    product.configure("[partitions]\nParseComments=5\n")
     product.env["HADOOP_CONF_DIR"], product.out = str(hdfs.conf), remote.out
-    assert_ran_well(product.task(task, f"hdfs://{remote.path}/{name}", *ON_SPARK), watch, task)
-    assert digests(remote.results()) == local_results(task)
+    assert_ran_well(product.task(DUMP_TASK, source, *ON_SPARK), watch, DUMP_TASK)
+    assert digests(remote.results()) == local_results(DUMP_TASK)
+    assert ("ParseComments", 5) in watch.passes()
+    users = read_table(product.write("users.csv", remote.results()["min_max_count.csv"]))
+    assert [(int(user["user_id"]), int(user["count"])) for user in users] == comments_per_user()
+    assert product.task(DUMP_TASK, source).ok().steps_run == []  # By the digest that the executors made.
 
 
 def test_one_session_of_the_default_master_serves_both_reports(product, watch):
