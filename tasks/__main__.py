@@ -25,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
     chosen, chosen_flags = parser.parse_known_args(arguments)
     if chosen_flags and "task" not in chosen:
-        parser.error(f"unrecognized arguments: {' '.join(chosen_flags)}")
+        parser.parse_args(arguments)  # Refuses them in argparse's own words.
     chosen.flags = chosen_flags
     try:
         with storage_errors(chosen.command):

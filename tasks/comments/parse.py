@@ -70,7 +70,7 @@ class ParseStep(CommentStep):
             work.block_digests,
         )
 
-    def give_account(self, work: Work, parser: DumpParser, readings: Mapping[str, DumpReading]) -> None:
+    def tell_readings(self, work: Work, parser: DumpParser, readings: Mapping[str, DumpReading]) -> None:
         work.rows = sum(reading.read for reading in readings.values())
         work.counters = {
             "read": work.rows,
@@ -98,7 +98,7 @@ class ParseComments(ParseStep):
     def build(self, work: Work) -> None:
         reading = (parser := self.parser(work)).parse_comments()
         work.write(self.output()["reading"], reading.to_json())
-        self.give_account(work, parser, {"comments": reading})
+        self.tell_readings(work, parser, {"comments": reading})
 
 
 class ParseTable(ParseStep):
@@ -127,7 +127,7 @@ class ParseTable(ParseStep):
         wanted = self.options(TableOptions).table
         readings = (parser := self.parser(work)).parse(wanted or None)
         work.write(self.output()["readings"], tables_to_json(readings))
-        self.give_account(work, parser, readings)
+        self.tell_readings(work, parser, readings)
         if absent := [table for table in wanted or TABLES if table not in readings]:
             work.warn([Message("the dump has no such table: {tables}", tables=absent)])
 

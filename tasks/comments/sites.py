@@ -1,12 +1,14 @@
 """A folder of sites: each one's own files, and then all of them together."""
 
+from typing import ClassVar
+
 from tasks.comments.parse import ParseTable
 from tasks.comments.report import CommentReport
 from tasks.comments.statistics import LengthTally, MinMaxCount
 from tasks.comments.step import CommentStep
 from tasks.intake.dumps.sites import MissingTable, NoComments, sites_in
 from tasks.messages import Message
-from tasks.options import LanguageOptions, PeriodOptions
+from tasks.options import LanguageOptions, Options, PeriodOptions
 from tasks.options.dump import NetworkSource, TableOptions
 from tasks.readings.dump import tables_from_json
 from tasks.runtime import FileTarget, Work
@@ -18,7 +20,7 @@ TABLES = ("sites", "min_max_count", "average_length", "median_std_dev")
 
 class EverySite(CommentStep, SideBySide):
     abstract = True
-    option_kinds = (NetworkSource,)
+    option_kinds: ClassVar[tuple[type[Options], ...]] = (NetworkSource,)
 
     def find_members(self) -> dict[str, Location]:
         return dict(sites_in(self.source_location))
@@ -35,11 +37,11 @@ class SiteTables(EverySite):
         return Message("{source} holds no archive, dump or subfolder with these tables.", source=self.source_location)
 
     @property
-    def account_file(self) -> FileTarget:
+    def left_out_file(self) -> FileTarget:
         return self.target("steps/tables_left_out.json")
 
     def output(self) -> dict[str, FileTarget]:
-        return {"tables": self.target(f"tables.{self.extension}"), "left_out": self.account_file}
+        return {"tables": self.target(f"tables.{self.extension}"), "left_out": self.left_out_file}
 
     def build(self, work: Work) -> None:
         import pandas as pd
@@ -51,7 +53,7 @@ class SiteTables(EverySite):
         ]
         account = pd.DataFrame(rows, columns=["site", "table", "read", "repaired", "rejected"])
         work.rows = work.write_table(self.output()["tables"], account, self.table_format)
-        self.give_account(work)
+        self.write_left_out(work)
 
 
 class SiteStats(EverySite):
@@ -65,7 +67,7 @@ class SiteStats(EverySite):
 
     def output(self) -> dict[str, FileTarget]:
         tables = {name: self.target(f"{name}.{self.extension}") for name in TABLES}
-        return tables | {"report": self.target("report.html"), "left_out": self.account_file}
+        return tables | {"report": self.target("report.html"), "left_out": self.left_out_file}
 
     def build(self, work: Work) -> None:
         from tasks.jobs.sites import Network, SiteFiles
@@ -88,4 +90,4 @@ class SiteStats(EverySite):
         work.rows = work.write_table(out["sites"], summary := network.summary(), self.table_format)
         language = self.options(LanguageOptions).language or "en"
         work.write(out["report"], sites_page(self.source_name, summary, self.options(PeriodOptions), language))
-        self.give_account(work)
+        self.write_left_out(work)

@@ -21,7 +21,7 @@ class TagStats(CommentStep):
         """One that is done, such as `--table all`, spares a second pass. A stale one would parse more than we need."""
         with suppress(TallyflowError, OSError):  # The step meets it again.
             for receipt in self.folder.receipts().values():
-                if receipt.step == ParseTable.task_family and "posts.parquet" in receipt.outputs:
+                if receipt.step == ParseTable.get_task_family() and "posts.parquet" in receipt.outputs:
                     parse = self.like(ParseTable, table=receipt.flags.get("table", "all"))
                     if not Survey().why_stale(parse):
                         return parse

@@ -58,7 +58,7 @@ class Job:
         return [receipt for step in steps if step.folder == last.folder and (receipt := step.receipt())]
 
     def warnings(self) -> list[Message]:
-        return list(dict.fromkeys(warning for receipt in self.receipts() for warning in receipt.account.warnings))
+        return list(dict.fromkeys(warning for receipt in self.receipts() for warning in receipt.summary.warnings))
 
     def files(self) -> list[str]:
         return [name for receipt in self.receipts() for name in receipt.outputs]

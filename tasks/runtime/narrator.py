@@ -27,15 +27,15 @@ class Narrator:
 
     def finished(self, step: Step, receipt: Receipt) -> str:
         """Returns the line for luigid."""
-        folder, ran, account = step.folder, receipt.run == session.run_id(), receipt.account
+        folder, ran, summary = step.folder, receipt.run == session.run_id(), receipt.summary
         self._finished[folder].append(step)
         self._log.note(step, receipt if ran else None)
         events.progress(step.task_family, folder, 1)
-        if account.notes:
-            first, *rest = account.notes
+        if summary.notes:
+            first, *rest = summary.notes
             console.say(Message("{file}: {cause}", details=rest, file=step.source_location, cause=first))
             self._last_folder = folder
-        for warning in account.warnings:
+        for warning in summary.warnings:
             events.warning(warning := warning if warning.place.file else warning.at(file=str(step.source_location)))
             # Once on standard error is enough: cron should not mail the same warning every night.
             if ran:
@@ -43,8 +43,8 @@ class Narrator:
             else:
                 console.say(Message("  warned earlier: {text}", text=console.rendered(warning)))
         rows = Message.of("")
-        if account.rows is not None:
-            rows = Message("{count:,} row" if account.rows == 1 else "{count:,} rows", count=account.rows)
+        if summary.rows is not None:
+            rows = Message("{count:,} row" if summary.rows == 1 else "{count:,} rows", count=summary.rows)
         if ran:
             where = "" if self._last_folder in (None, folder) else f" ({folder})"
             count, reason = console.rendered(rows), console.rendered(receipt.reason)

@@ -13,7 +13,7 @@ SOURCE = "source"
 
 
 @dataclass
-class Account:
+class StepSummary:
     """What a step has to tell of its work; a run with nothing to do tells it again."""
 
     rows: int | None = None
@@ -43,10 +43,12 @@ class Receipt:
     run: str
     reason: Message
     seconds: float
-    account: Account
+    summary: StepSummary
 
     def to_json(self) -> bytes:
-        return json.dumps({"format": FORMAT, **vars(self)}, default=_stored).encode()
+        stored = {"format": FORMAT, **vars(self)}
+        stored["account"] = stored.pop("summary")
+        return json.dumps(stored, default=_stored).encode()
 
     @classmethod
     def from_json(cls, content: bytes) -> Self | None:
@@ -60,14 +62,14 @@ class Receipt:
                 return None
             for files in ("inputs", "outputs"):
                 stored[files] = {name: Stamp(**stamp) for name, stamp in stored[files].items()}
-            told = {kind: list(map(Message.from_json, stored["account"][kind])) for kind in ("notes", "warnings")}
-            account = Account(**stored["account"] | told)
-            return cls(**stored | {"account": account, "reason": Message.from_json(stored["reason"])})
+            summary = stored.pop("account")
+            summary |= {kind: list(map(Message.from_json, summary[kind])) for kind in ("notes", "warnings")}
+            return cls(**stored | {"summary": StepSummary(**summary), "reason": Message.from_json(stored["reason"])})
         except (ValueError, KeyError, TypeError, AttributeError):
             return None
 
 
-def _stored(value: Message | Account | Stamp) -> dict[str, Any]:
+def _stored(value: Message | StepSummary | Stamp) -> dict[str, Any]:
     return value.to_json() if isinstance(value, Message) else vars(value)
 
 

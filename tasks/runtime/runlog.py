@@ -30,7 +30,7 @@ class RunLog:
         """A step that had nothing to do comes with no receipt."""
         self._flags[step.folder] = step.chosen_flags()
         if receipt:
-            figures = {"rows": receipt.account.rows, "seconds": receipt.seconds, **receipt.account.counters}
+            figures = {"rows": receipt.summary.rows, "seconds": receipt.seconds, **receipt.summary.counters}
             self.steps[step.folder].append({"step": step.task_family, "why": str(receipt.reason), **figures})
 
     def note_failure(self, step: Step) -> None:

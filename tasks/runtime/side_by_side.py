@@ -57,11 +57,11 @@ class SideBySide(Collection):
         ]
 
     @property
-    def account_file(self) -> FileTarget:
+    def left_out_file(self) -> FileTarget:
         return self.target("steps/left_out.json")
 
-    def give_account(self, work: Work) -> None:
-        work.write(self.account_file, json.dumps({"format": FORMAT, "left_out": self._left_out()}).encode())
+    def write_left_out(self, work: Work) -> None:
+        work.write(self.left_out_file, json.dumps({"format": FORMAT, "left_out": self._left_out()}).encode())
         work.warn([*self._findings.get("warnings", []), *self.left_behind()])
 
     @property
@@ -73,7 +73,7 @@ class SideBySide(Collection):
         if (found := self._findings.get("left_out")) is not None:
             return list(found)
         with suppress(OSError, ValueError, LookupError, TypeError):  # Missing or damaged, which the receipt shows.
-            return list(json.loads(self.account_file.location.read_bytes())["left_out"])
+            return list(json.loads(self.left_out_file.location.read_bytes())["left_out"])
         return []
 
     def before_checks(self) -> None:
@@ -122,10 +122,10 @@ class SideBySide(Collection):
             yield name, outcome
 
     def _tell(self, name: str, outcome: Outcome) -> None:
-        for account in (receipt.account for receipt in outcome.receipts):
-            for note in account.notes[:1]:
+        for summary in (receipt.summary for receipt in outcome.receipts):
+            for note in summary.notes[:1]:
                 console.say(note.at(file=name))
-            for warning in (warning.at(file=name) for warning in account.warnings):
+            for warning in (warning.at(file=name) for warning in summary.warnings):
                 events.warning(warning)
                 console.warn(warning)
 

@@ -75,7 +75,8 @@ class Step(Branch):
 
     def _key(self) -> str:
         variant = "" if self.is_built_in() else own_steps.variant(self)
-        return self.task_family + variant + "".join(PurePosixPath(target.name).suffix for target in self.targets()[:1])
+        suffix = "".join(PurePosixPath(target.name).suffix for target in self.targets()[:1])
+        return f"{self.task_family}{variant}{suffix}"
 
     def receipt(self) -> Receipt | None:
         return self.folder.receipt(self.key)
@@ -226,7 +227,7 @@ class Step(Branch):
             run=session.run_id(),
             reason=reason,
             seconds=round(seconds, 3),
-            account=work.account,
+            summary=work.summary,
         )
 
     def _input_bytes(self) -> int:

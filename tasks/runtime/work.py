@@ -16,7 +16,7 @@ from tasks.options import RunOptions
 from tasks.runtime import config, console, session
 from tasks.runtime.folder import Folder, remove_tree, storage_errors
 from tasks.runtime.publishing import Staged
-from tasks.runtime.receipts import Account
+from tasks.runtime.receipts import StepSummary
 from tasks.runtime.stamps import new_digest
 from tasks.runtime.target import FileTarget
 from tasks.storage.block_digests import BlockDigests
@@ -92,10 +92,10 @@ class Work(ExitStack):
         self._warnings += map(Message.of, [warnings] if isinstance(warnings, str | Message) else warnings)
 
     @property
-    def account(self) -> Account:
+    def summary(self) -> StepSummary:
         """With Python's own integers: a count from pandas is numpy's, which JSON does not take."""
         counters = {name: int(count) for name, count in self.counters.items()}
-        return Account(None if self.rows is None else int(self.rows), self._notes, self._warnings, counters)
+        return StepSummary(None if self.rows is None else int(self.rows), self._notes, self._warnings, counters)
 
     @cached_property
     def engine(self) -> Engine:

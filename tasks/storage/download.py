@@ -171,7 +171,7 @@ def _without_queries(cause: object) -> str:
 class _KeepsMethod(urllib.request.HTTPRedirectHandler):
     """urllib would follow a HEAD with a GET."""
 
-    def redirect_request(self, request: urllib.request.Request, *rest: Any) -> Any:  # type: ignore[override]
-        if redirected := super().redirect_request(request, *rest):
-            redirected.method = request.get_method()
+    def redirect_request(self, req: urllib.request.Request, *rest: Any, **named: Any) -> Any:
+        if redirected := super().redirect_request(req, *rest, **named):
+            redirected.method = req.get_method()
         return redirected

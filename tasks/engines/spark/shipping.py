@@ -41,7 +41,8 @@ class DriverView:
     def of(cls, *cargo: object) -> Self:
         places = _locations(cargo)
         variables = keys.as_variables() if any(isinstance(place, S3Location) for place in places) else {}
-        versions = {place: _version(place) for place in places if isinstance(place, LocalLocation | WebLocation)}
+        copied: list[Location] = [place for place in places if isinstance(place, LocalLocation | WebLocation)]
+        versions = {place: _version(place) for place in copied}
         return cls(variables | {"HADOOP_USER_NAME": Settings.from_environment().user}, versions)
 
     def adopt(self) -> None:

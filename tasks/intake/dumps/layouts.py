@@ -68,7 +68,7 @@ class Layouts:
         """Those of the block's carriage returns that are not in its markup. A count shows that there are none."""
         if self._returns.take(self._layout_of).sum() == len(returns):
             return returns[:0]
-        return returns[self.edges.searchsorted(returns.astype(np.int32), side="right") & 1 == 0]
+        return returns.compress(self.edges.searchsorted(returns.astype(np.int32), side="right") & 1 == 0)
 
     def _layouts(self, piece_edges: Offsets) -> pa.Array:
         """Joins all the markup, and cuts it again where the pieces start."""

@@ -98,7 +98,7 @@ def _in_folder(table: str, folder: Location) -> Location | None:
     sites = {name.site: file for file, name in dumps.items() if name.site and name.table}
     if len(several := found if len(sites) < 2 else list(sites.values())) > 1:
         raise BadInput(
-            "{folder} is a folder with several dumps, such as {files}. SiteStats and SiteTables read a folder of sites.",
+            "{folder} is a folder with several dumps, such as {files}. SiteStats and SiteTables read many sites.",
             WayOut("Read one of them", {"source": str(several[0])}),
             folder=folder,
             files=[file.name for file in several[:3]],

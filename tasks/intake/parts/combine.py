@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from tasks.errors import BadInput
 from tasks.intake.parts import checks, classes
-from tasks.intake.parts.account import exam_reading
 from tasks.intake.parts.attendance import Attendance
+from tasks.intake.parts.exam_reading import exam_reading
 from tasks.intake.parts.part import NAMES_SHOWN, Part, first_few
 from tasks.intake.parts.students import Matching, match
 from tasks.intake.parts.subjects import Subjects, asked_for, name_subjects

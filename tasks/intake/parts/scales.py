@@ -39,7 +39,7 @@ class Scales:
 
     def full_marks(self) -> dict[str, float]:
         """What one part states holds for all. Parts that differ are refused."""
-        found = {}
+        found: dict[str, float] = {}
         for subject, papers in self._papers.items():
             _refuse_percent_beside_points(subject, papers)
             stated = [(paper.part, paper.full) for paper in papers if paper.full]

@@ -89,7 +89,7 @@ class WebClient:
             raise Refused("", "the server does not speak WebHDFS") from None
 
     def _request(self, method: str, path: str, operation: str, **parameters: object) -> bytes:
-        return self._redirected(lambda *place: _exchange(*place, method)[1], method, path, operation, **parameters)
+        return self._redirected(partial(_body, method), method, path, operation, **parameters)
 
     def _redirected(
         self,
@@ -195,6 +195,10 @@ def _connected(data_node: str, seconds: float) -> HTTPConnection:
         connection.connect()
     connection.sock.settimeout(seconds)
     return connection
+
+
+def _body(method: str, connection: HTTPConnection, target: str) -> bytes:
+    return _exchange(connection, target, method)[1]
 
 
 def _exchange(connection: HTTPConnection, target: str, method: str) -> tuple[HTTPResponse, bytes]:

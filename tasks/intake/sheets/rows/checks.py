@@ -24,7 +24,7 @@ def check_totals(block: ParsedRows, plan: Plan, findings: Findings) -> None:
     sat = block.points > BAD
     marks = np.where(sat, block.points, 0)
     sums = np.column_stack([marks[:, total.parts].sum(axis=1) for total in plan.totals])
-    comparable = (block.stated > BAD) & (sat.any(axis=1) & ~block.provisional.any(axis=1))[:, None]
+    comparable = (block.stated > BAD) & sat.any(axis=1, keepdims=True) & ~block.provisional.any(axis=1, keepdims=True)
     rows, totals = np.nonzero(comparable & (abs(block.stated - sums) > ROUNDING))
     warnings = (
         Message(
