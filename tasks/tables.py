@@ -59,9 +59,7 @@ def read_table(file: BinaryIO, format: str) -> pd.DataFrame:
     if format == "parquet":
         return pd.read_parquet(file)
     text = dict.fromkeys(TEXT_COLUMNS, "str")
-    return pd.read_csv(
-        file, sep=DELIMITERS[format], dtype=text, keep_default_na=False, na_values=[""], float_precision="round_trip"
-    )
+    return pd.read_csv(file, sep=DELIMITERS[format], dtype=text, keep_default_na=False, na_values=[""])
 
 
 def parquet_writer(file: BinaryIO, schema: pa.Schema, **settings: object) -> pq.ParquetWriter:

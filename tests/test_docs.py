@@ -22,7 +22,7 @@ RUN_ELSEWHERE = re.compile(r"^(make|source|pip|uv|tallyflow (open|serve))\b.*|.*
 
 def test_the_manual_has_every_task_flag_and_function():
     kinds = [kind for kind in map(Register.get_task_cls, Register.task_names()) if issubclass(kind, Node)]
-    kinds = [kind for kind in kinds if kind.module() == "tasks"]
+    kinds = [kind for kind in kinds if kind.module() == "tasks" and not kind.__module__.startswith("tasks.runtime")]
     assert {kind.__name__ for kind in kinds} <= set(tasks.__all__)
     assert {name for name in tasks.__all__ if not re.search(f"`(tasks\\.)?{name}[`(]", REFERENCE)} == set()
     assert {

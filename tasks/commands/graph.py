@@ -11,6 +11,7 @@ from tasks.commands.named_task import add_task_argument, named_task
 from tasks.reports.diagram import FORMATS
 from tasks.reports.diagram_layout import Box
 from tasks.runtime import Node, Source
+from tasks.runtime.collection import Collection
 from tasks.runtime.folder import INTERMEDIATES
 
 
@@ -49,6 +50,8 @@ def _branch(section: str) -> list[Box]:
     for node in (node for root in sorted(roots, key=lambda root: len(root.graph())) for node in root.graph()):
         nodes.setdefault(node.task_family, node)
         needs[node.task_family] |= dict.fromkeys(upstream.task_family for upstream in node.upstream())
+        if isinstance(node, Collection):  # It has no members where the samples are missing.
+            needs[node.task_family].setdefault(node.member_kind.get_task_family())
     return [_box(nodes[name], name, list(needs[name])) for name in TopologicalSorter(needs).static_order()]
 
 

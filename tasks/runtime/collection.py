@@ -1,7 +1,7 @@
 """A folder of sources: a sub-run for each, in a subfolder of its name, and then the step that combines them."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from tasks.errors import BadInput, SourceMissing
 from tasks.messages import Message, Place
@@ -16,6 +16,8 @@ AnyBranch = TypeVar("AnyBranch", bound=Branch)
 
 
 class Collection(Step):
+    member_kind: ClassVar[type[Step]]
+
     def find_members(self) -> Mapping[str, Location]:
         """Each source in the folder as it is now, in order, by the name of its subfolder."""
         raise NotImplementedError

@@ -16,6 +16,7 @@ class ExamSeries(ScoreStep, Collection):
     """Trend over a folder of exams"""
 
     option_kinds = (SeriesOptions,)
+    member_kind = ScoreReport
 
     def exam_folder(self) -> ExamFolder:
         return ExamFolder.at(self.source_location, self.options(SeriesOptions))

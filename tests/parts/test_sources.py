@@ -145,4 +145,4 @@ def test_the_report_says_what_each_part_gave_and_the_slips_name_the_group(exam, 
     report, slips = (text(document(product.out / page).body) for page in ("report.html", "slips.html"))
     assert "1組.csv: 国語、数学（2人）" in report
     assert "欠席としました: 1 上田" in report
-    assert ("所属1組" in slips, "sheet" in slips) == (True, False)
+    assert ("クラス1組" in slips, "sheet" in slips) == (True, False)

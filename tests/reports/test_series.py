@@ -94,8 +94,9 @@ def test_a_bad_sheet_leaves_the_last_good_trend(series, product):
 
 def test_lock_files_hidden_files_and_subfolders_are_no_exams(series, product):
     series({"1.csv": MAY}).ok()
-    run = series(dict.fromkeys(["~$2.xlsx", ".~lock.1.csv#", "._1.csv", "Thumbs.db", "old/0.csv"], "junk")).ok()
+    run = series(dict.fromkeys(["~$2.xlsx", ".~lock.1.csv#", "._1.csv", "Thumbs.db", "old/0.jpg"], "junk")).ok()
     assert (run.steps_run, run.stderr) == ([], "")
+    assert "old.tallyflow.toml" in series({"old/0.csv": "junk"}).ok().stderr
     assert "2.numbers" in series({"2.numbers": "junk"}).ok().stderr
     assert exams(product) == ["1"]
 

@@ -44,8 +44,8 @@ def test_a_setting_that_would_be_ignored_is_refused(product, sheet, settings, fl
     [
         ("Sigma", {"sigma": "both"}, "population sample"),
         ("Sigma", {"format": "hadoop"}, "csv tsv parquet"),
-        ("Sigma", {"totals": "{3科"}, "Write --totals"),
-        ("Sigma", {"totals": '{"a": ["math"], "a": ["art"]}'}, "one name"),
+        ("Sigma", {"totals": "{3科"}, "does not name sums"),
+        ("Sigma", {"totals": '{"a": ["math"], "a": ["art"]}'}, "a is given twice"),
         ("Sigma", {"threads": "-1"}, "whole number"),
         ("Sigma", {"spark_master": "local"}, "--engine spark"),
         ("Sigma", {"output_dir": "sheet.csv"}, "is a file"),

@@ -56,7 +56,7 @@ def test_a_plain_dump_is_read_once_when_new_and_when_it_has_grown(build, product
     for content in (dump(100), dump(101)):
         bytes_read.clear()
         assert build("ParseComments", product.write("Comments.xml", content)).ok().steps_run == ["ParseComments"]
-        assert len(content) <= sum(bytes_read) < 1.1 * len(content)
+        assert len(content) <= sum(bytes_read) < len(content) + BLOCK // 2  # Its head is read to tell its kind.
 
 
 def test_a_digest_from_the_first_release_is_not_carried_over(build, product):

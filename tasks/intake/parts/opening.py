@@ -57,12 +57,14 @@ def open_parts(listing: Listing, options: SheetOptions, part_options: PartOption
     own = part_options.per_part
     parts = []
     for path, location in listing.sheets.items():
-        file, file_name = SheetFile(location), stem(_checked(path or location.name)).replace("/", " ")
+        # A lone file's name tells no parts apart, so it may be in any encoding.
+        path = _checked(path) if len(listing.sheets) > 1 else (path or location.name).encode(errors="replace").decode()
+        file, file_name = SheetFile(location), stem(path).replace("/", " ")
         for_file = options.replace(**own[file_name]) if file_name in own else options
         wanted = for_file.sheet if file.worksheets or len(listing.sheets) == 1 else ""
         tabs = _worksheets(file, wanted)
         for tab in tabs:
-            name, label = _names(path or location.name, file_name, tab, len(tabs), len(listing.sheets), wanted)
+            name, label = _names(path, file_name, tab, len(tabs), len(listing.sheets), wanted)
             flags = own.get(name, {}) | {"sheet": tab}
             is_optional = wanted == ALL and len(tabs) > 1 and not file.holds_numbers(tab)
             parts.append(OpenPart(name, label, file, for_file.replace(**flags), is_optional))
