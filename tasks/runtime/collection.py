@@ -16,7 +16,7 @@ AnyBranch = TypeVar("AnyBranch", bound=Branch)
 
 
 class Collection(Step):
-    member_kind: ClassVar[type[Step]]
+    member_kind: ClassVar[type[Branch]]
 
     def find_members(self) -> Mapping[str, Location]:
         """Each source in the folder as it is now, in order, by the name of its subfolder."""

@@ -33,6 +33,7 @@ SECONDS_FOR_A_LOST_LOCK = 60
 
 
 class SideBySide(Collection):
+    member_kind: ClassVar[type[Step]]
     nothing_there: ClassVar[type[BadInput]]
     """What a member raises that is sound, and is left out because it holds nothing."""
 
