@@ -1,6 +1,6 @@
 """Who is who across exams: by id, else by name, never by position. Any doubt is refused."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -48,6 +48,7 @@ class _Matcher:
         self.entries = [entry for place in reversed(range(len(exams))) for entry in self._entries(place)]
         self.ids_of: dict[str, list[str]] = defaultdict(list)
         self._learn_names()
+        self.told_apart = self._names_told_apart_by_seat()
 
     def matches(self) -> Matches:
         students: dict[tuple[str, str], list[int]] = defaultdict(lambda: [NOT_LISTED] * len(self.exams))
@@ -81,6 +82,25 @@ class _Matcher:
                 elif known.name != entry.name and known.exam != entry.exam:
                     raise self._two_names(entry, known)
 
+    def _names_told_apart_by_seat(self) -> set[str]:
+        """Those that several students without ids share, each with one class and number in every exam."""
+        bearers: dict[str, list[Entry]] = defaultdict(list)
+        for entry in self.entries:
+            if not entry.id:
+                bearers[entry.name].append(entry)
+        found = set()
+        for name, entries in bearers.items():
+            at_once = max(Counter(entry.exam for entry in entries).values())
+            if at_once > 1 and len({self._seat(entry) for entry in entries}) == at_once:
+                found.add(name)
+        return found
+
+    def _seat(self, entry: Entry) -> str:
+        exam = self.exams[entry.exam]
+        if len(exam.whereabouts) < 2:  # A class alone may be swapped next year.
+            return ""
+        return repr([compared(texts[entry.row]) for _, texts in exam.whereabouts])
+
     def _key(self, entry: Entry) -> tuple[str, str]:
         if entry.id:
             return entry.id, ""
@@ -94,7 +114,9 @@ class _Matcher:
                 exam=self._title(entry),
                 ids=ids,
             )
-        return (ids[0], "") if ids else ("", entry.name)
+        if ids:
+            return ids[0], ""
+        return "", entry.name + (self._seat(entry) if entry.name in self.told_apart else "")
 
     def _namesakes(self, students: dict[tuple[str, str], list[int]]) -> list[str]:
         found = []

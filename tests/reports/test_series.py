@@ -132,6 +132,29 @@ def test_joiners_leavers_and_namesakes_with_ids(series, lines):
     assert run.stderr == ""
 
 
+SEATS = "組,番号,氏名,数学\n1,1,Ben,50\n1,2,Ann,40\n2,1,Ann,60\n2,2,Cat,50\n"
+
+
+@pytest.mark.parametrize("flags", [{}, {"group_by": "組"}])
+def test_namesakes_without_ids_are_followed_by_class_and_number(series, lines, flags):
+    series(
+        {"1.csv": SEATS, "2.csv": "組,番号,氏名,数学\n2,1,Ann,30\n1,2,Ann,70\n1,1,Ben,50\n2,2,Cat,50\n"}, **flags
+    ).ok()
+    assert sorted(line for line in lines() if line[0] == "Ann") == [("Ann", "35.9", "64.1"), ("Ann", "64.1", "35.9")]
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"1.csv": SEATS, "2.csv": SEATS.replace("2,1,Ann", "2,3,Ann")},
+        dict.fromkeys(["1.csv", "2.csv"], "組,氏名,数学\n1,Ann,40\n2,Ann,60\n"),
+    ],
+    ids=["another number", "no numbers"],
+)
+def test_namesakes_without_a_lasting_seat_are_refused(series, sheets):
+    series(sheets).refused("two students are called Ann")
+
+
 def test_exams_that_share_nobody_are_pointed_out(series):
     run = series({"1.csv": "id,math\n007,40\n012,60\n", "2.csv": "id,math\n12,30\n7,70\n"}).ok()
     assert "No student is in both of 1 → 2" in run.stderr
