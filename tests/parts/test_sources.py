@@ -146,3 +146,9 @@ def test_the_report_says_what_each_part_gave_and_the_slips_name_the_group(exam, 
     assert "1組.csv: 国語、数学（2人）" in report
     assert "欠席としました: 1 上田" in report
     assert ("クラス1組" in slips, "sheet" in slips) == (True, False)
+
+
+def test_a_parts_columns_can_be_named_by_position(exam):
+    exam.workbook({"A": "name,Quiz,Quiz|Al,5,6|Bo,7,9", "B": "name,Lab|Al,1|Bo,4"})
+    flags = next(flags for flags in exam.refusal("both called", sheet="all") if "per_part" in flags)
+    assert exam.read(sheet="all", **flags).marks[1] == {"Quiz": 7, "Quiz 2": 9, "Lab": 4}

@@ -133,7 +133,7 @@ def test_an_uncommon_subject_beside_common_ones(sheets, layout):
 
 def test_an_unknown_header_after_many_subjects_is_asked_about(sheets):
     subjects = "name=name|math=a|english=b"
-    assert len(sheets.as_advised(sheet(f"{subjects}|art=c|Pulse=d"), "Pulse: is no known").subjects) == 3
+    assert len(sheets.as_advised(sheet(f"{subjects}|art=c|Pulse=d"), "Pulse: has an unknown header").subjects) == 3
     for layout in ("Robotics=d|art=c", "art=c|Robotics Score=d"):
         assert len(sheets.read(sheet(f"{subjects}|{layout}")).subjects) == 4
 
@@ -303,3 +303,17 @@ def test_a_header_that_only_starts_like_a_mark_is_not_known(sheets, header, is_k
 def test_marks_of_another_exam_are_left_out_with_a_warning(sheets):
     read = sheets.read(sheet("name=name|previous_score=a|final_score=b"))
     assert read.subjects == ["final_score"] and "previous_score" in str(read.reading.warnings[0])
+
+
+def test_a_percentage_in_a_students_row_is_no_quartile(sheets):
+    rows = [f"S{n},90%,{n + 1},0" for n in range(6)] + ["Xu,75%,2,7", "Yan,50%,3,4"]
+    read = sheets.read("\n".join(["Name,Attendance,Quiz,Uusinta", *rows]))
+    assert (read.subjects, read.points[-2:]) == (["Quiz", "Uusinta"], [[2, 7], [3, 4]])
+
+
+def test_a_question_names_the_hidden_columns_that_its_advice_leaves_out(sheets):
+    def hide(sheet):
+        sheet.column_dimensions["C"].hidden = True
+
+    rows = [["Name", "Math", "Art", "Final Grade"], ["Al", 50, 20, 40], ["Bo", 61, 35, 55], ["Cy", 72, 90, 71]]
+    sheets.refused(sheets.workbook(*rows, edit=hide), "Final Grade", "hidden columns are not scored: 'Art'")

@@ -49,7 +49,8 @@ class OpenPart:
     @cached_property
     def labels(self) -> set[str]:
         """What a flag may call its columns, folded."""
-        return {folded(title or f"column {number}") for number, title in enumerate(self.titles, 1)}
+        positions = (f"column {number}" for number in range(1, len(self.titles) + 1))
+        return {*map(folded, filter(None, self.titles)), *positions}
 
 
 def open_parts(listing: Listing, options: SheetOptions, part_options: PartOptions) -> list[OpenPart]:

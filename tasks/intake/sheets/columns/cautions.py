@@ -13,10 +13,15 @@ from tasks.intake.sheets.columns.set_aside import (
     after_the_total,
     another_exam,
     before_the_name,
-    hidden,
     other_header,
 )
-from tasks.intake.sheets.columns.subjects import check_headers, subjects_flag, unknown_among
+from tasks.intake.sheets.columns.subjects import (
+    check_headers,
+    hidden_numbers,
+    not_scored_as_hidden,
+    subjects_flag,
+    unknown_among,
+)
 from tasks.intake.sheets.refusal import listed, shown
 from tasks.intake.sheets.rules import Rule, rule
 from tasks.intake.sheets.vocabulary import folded, is_listed
@@ -73,7 +78,7 @@ def unknown_headers(outcome: Outcome) -> Iterator[Message]:
     decided = outcome.sheet.decided.items()
     rivals = [field for field, (role, *_) in decided if role in ("subject", "derived", "other") and field.number_share]
     if unknown and len(rivals) > 1:
-        yield check_headers(unknown).offering(outcome.way_to_confirm())
+        yield check_headers(unknown).offering(*[outcome.way_to_confirm()] * outcome.is_guess)
 
 
 @rule(
@@ -141,8 +146,8 @@ def left_out_attendance(outcome: Outcome) -> Iterator[Message]:
 
 @rule("a hidden column of numbers is left out", "Name,Math,Art (hidden) / Al,50,20 / Bo,61,35")
 def hidden_marks(outcome: Outcome) -> Iterator[Message]:
-    if outcome.is_guess and (columns := [field for field in outcome.decided_by(hidden.name) if field.number_share]):
-        yield Message("hidden columns are not scored: {columns}", outcome.way_to_add(columns), columns=_titles(columns))
+    if outcome.is_guess and (columns := hidden_numbers(outcome.sheet)):
+        yield not_scored_as_hidden(columns).offering(outcome.way_to_add(columns))
 
 
 @rule(

@@ -222,7 +222,7 @@ def over_the_subjects(column: Field, sheet: Roles, *, usual: int = 100) -> bool:
 
 
 @rule(
-    "is no known subject, and stands beside {times} times as many that are",
+    "has an unknown header, beside {times} or more known subjects for each unknown one",
     "Name,Math,Art,Music,Pulssi / " + _THREE.format("33,70", "80,64", "41,81"),
 )
 def beside_the_subjects(column: Field, sheet: Roles, *, times: int = 3) -> bool:

@@ -57,7 +57,7 @@ def refusal_of_headerless(top: TopRows, skipped: tuple[int, ...]) -> Refusal:
         WayOut("If that line is the header", {"header_row": first.line}),
         WayOut("Otherwise name the columns", {**skip, "columns": column_names(top)}),
         line=first.line,
-        cell=shown(first.cell(0)),
+        cell=shown(next(filter(None, first.cells), "")),
     )
 
 

@@ -11,7 +11,7 @@ from tasks.intake.sheets.columns.fields import AMBIGUOUS, Field
 from tasks.intake.sheets.columns.flags import follow
 from tasks.intake.sheets.columns.likely_results import LIKELY_RESULTS
 from tasks.intake.sheets.columns.roles import Roles, Table
-from tasks.intake.sheets.columns.set_aside import WORKED_OUT, after_the_total
+from tasks.intake.sheets.columns.set_aside import WORKED_OUT, after_the_total, hidden
 from tasks.intake.sheets.refusal import SCREENFUL, Refusal, listed, shown
 from tasks.intake.sheets.rules import rule
 from tasks.intake.sheets.vocabulary import ends_unknown, is_listed, kind_of, labels_row
@@ -140,6 +140,8 @@ def _question(sheet: Roles, doubted: list[Field], subjects: list[Field]) -> Refu
     reasons = [sheet.decided[field].verdict.about(field.label).reason for field in doubted[:SCREENFUL]]
     if untold := len(doubted) - len(reasons):
         reasons.append(Message("and {count:,} more", count=untold))
+    if unseen := hidden_numbers(sheet):
+        reasons.append(not_scored_as_hidden(unseen))
     ways = [WayOut("Name the subjects, adding any of these that count", subjects_flag(subjects))]
     if unknown:
         reasons.append(check_headers(unknown))
@@ -151,6 +153,14 @@ def _question(sheet: Roles, doubted: list[Field], subjects: list[Field]) -> Refu
 def check_headers(columns: list[Field]) -> Message:
     titles = listed(field.label for field in columns)
     return Message("check that these are marks, since their headers are not known: {titles}", titles=titles)
+
+
+def hidden_numbers(sheet: Roles) -> list[Field]:
+    return [field for field in _numeric(sheet) if sheet.decided[field].verdict.rule == hidden.name]
+
+
+def not_scored_as_hidden(columns: list[Field]) -> Message:
+    return Message("hidden columns are not scored: {columns}", columns=listed(field.label for field in columns))
 
 
 def subjects_flag(columns: list[Field]) -> dict[str, list[str]]:

@@ -55,6 +55,8 @@ def _likely_students(sample: Rows, header: Header, options: SheetOptions) -> Row
     # In one call, since compiling the pattern costs more than matching a class.
     found = rare_matches(pa.concat_arrays(firsts), *map(row_pattern, (*NO_STUDENT, "dummy")))
     for column, title, labels in zip(columns, header.titles, np.split(found, len(firsts)), strict=False):
+        if column is not columns[0]:  # There 75% is somebody's attendance, and no quartile.
+            labels &= ~as_mask(pc.ends_with(column[:ROWS_SEEN], "%"))
         if labels.sum() <= MOST * len(labels) or len(labels) <= LONGEST_FOOTER:
             likely[: len(labels)] &= ~labels
         if title and not looks_numeric(title):
