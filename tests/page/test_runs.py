@@ -26,7 +26,7 @@ def test_a_restart_in_mid_run_resumes(shelf):
     client = Client.of(create_app(shelf, runs := Runs()))
     client.upload({"June.csv": SHEET + "".join(f"S{n},{n % 97},{n % 89}\n" for n in range(2000))})
     client.press("Make the slips")
-    while float(client.reload().tree.find(".//progress").get("value")) < 0.3:
+    while float(client.reload().tree.find(".//progress").get("value", 0)) < 0.3:
         time.sleep(0.02)
     runs.close()
     records = shelf.exams()["June"].results / "steps/records.parquet"

@@ -51,8 +51,9 @@ def test_an_exam_cut_up_in_any_way_is_the_same_exam(exam, seed):
         ("組,番号,数学|1,1,40|2,1,60", "組,番号,美術|2組,01,75|1組,01,55"),
         ("番号,数学|1,40|2,60", "番号,氏名,美術|2,井上,75|1,青木,55"),
         ("組,氏名,数学|1,佐藤,40|2,佐藤,60", "組,氏名,美術|2,佐藤,75|1,佐藤,55"),
+        ("id,math|101,40|205,60", "id,art|205.0,75|101.0,55"),
     ],
-    ids=["lost zeros", "name", "surname first", "counter", "class and number", "number", "namesakes"],
+    ids=["lost zeros", "name", "surname first", "counter", "class and number", "number", "namesakes", "floats"],
 )
 def test_the_same_students_are_joined(exam, first, second):
     read = exam.files({"a.csv": first, "b.csv": second}).read()

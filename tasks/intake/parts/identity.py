@@ -62,9 +62,9 @@ def name_key(name: str) -> str:
 
 
 def _keys(cells: list[str]) -> list[str]:
-    """A spreadsheet turns 007 into 7, so those are one key, unless the part itself has both."""
+    """A spreadsheet turns 007 into 7, and pandas into 7.0, so those are one key, unless the part itself has two."""
     exact = [*map(compared, cells)]
-    bare = [key.lstrip("0") or key for key in exact]
+    bare = [key.removesuffix(".0").lstrip("0") or key for key in exact]
     return bare if len(set(bare)) == len(set(exact)) else exact
 
 
