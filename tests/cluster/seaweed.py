@@ -41,10 +41,11 @@ class Seaweed:
         self.urls, self._numbers = {"s3": f"s3://{BUCKET}"}, itertools.count()
 
     def __enter__(self):
-        self.server = subprocess.Popen(
-            self._command, cwd=self._folder, env=os.environ | KEYS, stderr=subprocess.DEVNULL
-        )
+        with (self._folder / "weed.log").open("ab") as log:
+            self.server = subprocess.Popen(self._command, cwd=self._folder, env=os.environ | KEYS, stderr=log)
         wait_until(self._takes_objects)
+        # A new server has one volume for its first 15 seconds, and meanwhile fails some uploads that run side by side.
+        wait_until(lambda: len(list(self._folder.glob(f"{BUCKET}_*.dat"))) > 1)
         return self
 
     def __exit__(self, *_):
