@@ -13,6 +13,7 @@ from operator import attrgetter
 from typing import BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tasks.engines import Engine
 from tasks.errors import BadInput
@@ -139,12 +140,18 @@ def _row_groups(batches: Iterable[Batch], problems: BinaryIO | None) -> Iterator
         if problems and len(batch.problems):
             problems.write(tables.as_bytes(tables.lines(batch.problems, "csv")))
         waiting.append(batch.rows)
-        size += batch.rows.nbytes
+        size += _size(batch.rows)
         if size >= ROW_GROUP_BYTES:
             yield pa.concat_tables(waiting, promote_options="default")
             waiting, size = [], 0
     if waiting:
         yield pa.concat_tables(waiting, promote_options="default")
+
+
+def _size(rows: pa.Table) -> int:
+    """From the values alone. `nbytes` changes on a trip through Spark, and the file's bytes would with it."""
+    texts = (column for column in rows.columns if pa.types.is_string(column.type))
+    return 8 * rows.num_rows * rows.num_columns + sum(pc.sum(pc.binary_length(text)).as_py() or 0 for text in texts)
 
 
 def _encodings(columns: pa.Schema) -> dict[str, object]:
