@@ -20,7 +20,8 @@ SIGNATURES = {
     "zip": (b"PK\x03\x04",),
 }
 MAX_UNPACKED_BYTES = 1 << 30
-CHUNK_BYTES = 1 << 22
+CHUNK_BYTES = 1 << 16
+"""Small, since pyarrow never frees the chunk of a read that fails."""
 DAMAGE = (OSError, EOFError, ValueError, RuntimeError, BadZipFile, zlib.error, lzma.LZMAError, pa.ArrowException)
 
 
