@@ -26,6 +26,12 @@ BODY_BYTES = 1000
 POSTS_PER_MEGABYTE = 740
 DAYS = 5700
 BATCH = 20_000
+PACKINGS = {
+    "BZip2": ["-m0=BZip2"],
+    # The level changes the time to pack LZMA2 several times over, and hardly the work of unpacking it.
+    "LZMA2": ["-m0=LZMA2", "-mx=3", "-mmt=1"],
+    "LZMA2-blocks": ["-m0=LZMA2", "-mx=3", "-mmt=2"],  # 7z can unpack its blocks side by side.
+}
 
 rng = np.random.default_rng(1)
 
@@ -78,9 +84,7 @@ def posts(path: Path, megabytes: int) -> None:
 
 def _archive(path: Path, count: int, method: str) -> None:
     comments(dump := path.with_name("Comments.xml"), count)
-    # The level changes the time to pack LZMA2 several times over, and hardly the time to unpack it.
-    level = ["-mx=3"] * (method == "LZMA2")
-    subprocess.run(["7z", "a", f"-m0={method}", *level, "-sdel", path, dump], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(["7z", "a", *PACKINGS[method], "-sdel", path, dump], check=True, stdout=subprocess.DEVNULL)
 
 
 def _dump(path: Path, root: str, batches: Iterable[pa.Array]) -> None:

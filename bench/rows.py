@@ -29,7 +29,8 @@ def report(track: Track) -> None:
     commands = {"tallyflow": ours("ScoreReport", source), "Polars, the workbook alone": peer("report_polars", source)}
     track.race(f"`report`: {size:,} students", commands, "workbooks")
     if track.runs:
-        print(f"\nThe slips take {(track.out / '0/slips.html').stat().st_size / MILLION:,.0f} MB.")
+        pages = [*track.out.glob("0/slips*.html"), *track.out.glob("0/slips/**/*.html")]
+        print(f"\nThe slips take {sum(page.stat().st_size for page in pages) / MILLION:,.0f} MB.")
 
 
 def classes(track: Track) -> None:
@@ -52,7 +53,7 @@ def comments(track: Track) -> None:
 
 
 def archive(track: Track) -> None:
-    for method in ("BZip2", "LZMA2"):
+    for method in ("BZip2", "LZMA2", "LZMA2-blocks"):
         source = _comments(track, megabytes := track.scaled(200), f"{method}.7z")
         commands = {
             "tallyflow": ours("CommentStats", source),

@@ -41,6 +41,12 @@ def test_every_member_of_a_gzip_is_read_and_a_zip_of_several_is_refused(sheets):
     sheets.refused(zipped(SHEET, SHEET), "zip of 2 files")
 
 
+def test_a_zip_member_needs_no_name(sheets):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("~name~", SHEET)
+    assert sheets.read(file.getvalue().replace(b"~name~", b"\0name~")).points == POINTS
+
+
 def test_parquet(sheets):
     frame = pandas.DataFrame({"id": [20240000001.0, 20240000002.0], "name": pandas.Categorical(["Al", "Bo"])})
     frame = frame.assign(math=[50, 40], art=pandas.Series([61.3, None], dtype="float32"), notes=[["x"], []])

@@ -73,7 +73,8 @@ def _opened(content: bytes, compression: str) -> IO[bytes] | None:
 
 def _only_member(archive: ZipFile) -> IO[bytes] | None:
     """Folders and macOS's shadow files do not count."""
-    files = [part for part in archive.infolist() if not part.is_dir() and not part.filename.startswith("__MACOSX")]
+    entries = (part for part in archive.infolist() if not part.filename.startswith("__MACOSX"))
+    files = [part for part in entries if not part.filename.endswith("/")]  # is_dir() fails on an empty name.
     names = [part.filename for part in files]
     if {"[Content_Types].xml", "mimetype", "content.xml"} & {*names} or any(
         name[:3] in ("xl/", "xl\\") for name in names
