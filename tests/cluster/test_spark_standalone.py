@@ -66,7 +66,7 @@ def processor_seconds():
 
 @pytest.fixture(scope="module")
 def dump(cluster):
-    """A dump with real comments' words, which is in the bucket too, and the local engine's results from it."""
+    """A generated dump, which is in the bucket too, and the local engine's results from it."""
     local = Product(cluster.drivers_files / "local")
     file = local.home / "Comments.xml"
     local.run(sys.executable, "-m", "bench.generate", "comments", file, COMMENTS, cwd=PROJECT).ok()
