@@ -11,6 +11,7 @@ from tasks import BadInput, InputWarning
 
 SCIENCE = "name,math,physics,biology\nAnn,70,60,\nBo,80,,70\nCy,60,,40\nDi,90,80,\nEd,50,absent,\n"
 ISSUED = "id,class,math,art\na,X,40,10\nb,X,60,30\nc,Y,50,20\n"
+EXAM = {"electives": "physics,biology,history", "full_marks": "100,math=200,history=60"}
 
 
 @pytest.fixture
@@ -86,6 +87,47 @@ def test_part_of_an_exam_is_not_scored_against_the_total_of_the_whole(issued, sh
 def test_what_the_norms_lack_is_refused(issued, sheet, late, flags, words):
     with pytest.raises(BadInput, match=words):
         scores(sheet(late), norms=issued, **flags)
+
+
+@pytest.fixture
+def with_electives(build, sheet, tmp_path):
+    """Everyone took two of the three, and the totals are 140, 150 and 160."""
+    exam = sheet("id,math,physics,biology,history\na,40,50,50,\nb,50,,40,60\nc,60,60,,40\n", "issued.csv")
+    assert build("Sigma", exam, output_dir=tmp_path / "issued", sigma="sample", **EXAM).code == 0
+    return tmp_path / "issued"
+
+
+@pytest.mark.parametrize("flags", [{}, EXAM])
+def test_late_takers_are_held_to_the_earlier_runs_electives(with_electives, sheet, flags):
+    frame, warned = scores(
+        sheet("id,math,physics,biology\nd,55,50,50\ne,55,50,\nf,55,,50\n"), norms=with_electives, **flags
+    )
+    assert column(frame, "Total", "score")[0] == 55 and column(frame, "physics", "student_id") == ["d", "e"]
+    assert "most students took 2 of the electives, but 2 took 1: e, f" in warned
+
+
+@pytest.mark.parametrize("late", ["id,math,physics\nd,55,50\n", "id,physics,biology\nd,55,50\n"])
+def test_a_late_sheet_with_too_few_subjects_has_no_total(with_electives, sheet, late):
+    frame, warned = scores(sheet(late), norms=with_electives)
+    assert column(frame, "Total") == [] and "there is no total" in warned
+
+
+def test_late_takers_blanks_are_not_taken_for_electives(issued, sheet):
+    assert "--electives" not in scores(sheet("id,math,art\nd,55,\ne,,20\n"), norms=issued)[1]
+
+
+@pytest.mark.parametrize(
+    ("late", "flags", "words"),
+    [
+        ("id,math\nd,55\n", {"full_marks": "100"}, "out of 100 here, but out of 200"),
+        ("id,math\nd,55%\n", {}, "out of 100 here, but out of 200"),
+        ("id,math,physics\nd,55,1\n", {"electives": "math"}, "everyone had to sit math"),
+        ("id,math,physics\nd,55,1\n", {"total_rule": "sum-present"}, "--total-rule all-subjects"),
+    ],
+)
+def test_marks_under_other_rules_are_not_scored_against_norms(with_electives, sheet, late, flags, words):
+    with pytest.raises(BadInput, match=words):
+        scores(sheet(late), norms=with_electives, **flags)
 
 
 def test_norms_from_the_first_release(issued, sheet):

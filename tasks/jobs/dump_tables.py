@@ -151,7 +151,8 @@ def _row_groups(batches: Iterable[Batch], problems: BinaryIO | None) -> Iterator
 def _size(rows: pa.Table) -> int:
     """From the values alone. `nbytes` changes on a trip through Spark, and the file's bytes would with it."""
     texts = (column for column in rows.columns if pa.types.is_string(column.type))
-    return 8 * rows.num_rows * rows.num_columns + sum(pc.sum(pc.binary_length(text)).as_py() or 0 for text in texts)
+    text_bytes = sum(pc.sum(pc.binary_length(text)).as_py() or 0 for text in texts)
+    return int(8 * rows.num_rows * rows.num_columns + text_bytes)
 
 
 def _encodings(columns: pa.Schema) -> dict[str, object]:

@@ -14,6 +14,7 @@ from tasks.messages import Message, Place, WayOut
 from tasks.options.scoring import NORM_FILES
 from tasks.stats.deviation import sigmas
 from tasks.stats.formula import in_any_order
+from tasks.stats.schemas import POINT
 from tasks.stats.scheme import Scheme, plain_sum
 from tasks.stats.standings import Reference
 from tasks.storage import Location
@@ -64,8 +65,11 @@ class EarlierRun:
         for cohort, subjects in scheme.sat.items():
             if lacking := [f"{cohort} {name}".strip() for name in subjects if name not in sat.get(cohort, ())]:
                 raise BadInput("{folder} has no marks in {names}.", place=NORMS, folder=self.folder, names=lacking)
-        scheme, warnings = replace(scheme, sat={cohort: sat.get(cohort, []) for cohort in scheme.sat}), []
-        needed = set().union(*scheme.sat.values()) - {*scheme.on_the_sheet, *self.scheme.electives}
+        self._refuse_other_rules(scheme)
+        scheme, warnings = self._with_its_rules(scheme), []
+        needed = set().union(*scheme.sat.values()) - set(scheme.on_the_sheet)
+        if len(scheme.electives) >= min(scheme.usual_electives.values(), default=0):
+            needed -= set(self.scheme.electives)
         if scheme.has_plain_total and needed:
             scheme = replace(scheme, sums={name: sum for name, sum in scheme.sums.items() if name != scheme.total})
             names = [name for name in self.scheme.on_the_sheet if name in needed]
@@ -85,6 +89,43 @@ class EarlierRun:
         renumbered = ids[tally["subject_id"].to_numpy()]
         tally = tally.set_column(tally.column_names.index("subject_id"), "subject_id", pa.array(renumbered))
         return Reference(tally.filter(renumbered >= 0), self.reference.sample)
+
+    def _refuse_other_rules(self, scheme: Scheme) -> None:
+        for name, full in scheme.full_marks.items():
+            if full != (theirs := self.scheme.full_marks.get(name, full)):
+                raise BadInput(
+                    "{name} is out of {here:g} here, but out of {there:g} in {folder}, so the marks do not compare.",
+                    place=NORMS,
+                    folder=self.folder,
+                    name=name,
+                    here=full / POINT,
+                    there=theirs / POINT,
+                )
+        if not scheme.sums or not self.scheme.needs_all:
+            return
+        if not scheme.needs_all:
+            raise BadInput(
+                "a sum of some subjects cannot be scored against the sums of all in {folder}.",
+                WayOut("To add up only where no mark is missing", {"total_rule": "all-subjects"}),
+                place=NORMS,
+                folder=self.folder,
+            )
+        if names := [name for name in scheme.electives if name not in self.scheme.electives]:
+            raise BadInput(
+                "everyone had to sit {names} in {folder}. Leave --electives out: that run's are used.",
+                place=NORMS,
+                folder=self.folder,
+                names=names,
+            )
+
+    def _with_its_rules(self, scheme: Scheme) -> Scheme:
+        sat, usual = self._sat(), self.scheme.usual_electives
+        return replace(
+            scheme,
+            sat={cohort: sat.get(cohort, []) for cohort in scheme.sat},
+            electives=[name for name in scheme.on_the_sheet if name in {*scheme.electives, *self.scheme.electives}],
+            usual_electives={cohort: usual[cohort] for cohort in scheme.sat if cohort in usual},
+        )
 
     def _sat(self) -> dict[str, list[str]]:
         sat: dict[str, list[str]] = {}

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
 from typing import BinaryIO, Self, TypeVar
@@ -87,15 +87,20 @@ def _tally_block(sheet: SplitSheet, index: int) -> pa.Table:
     return deviation.tally_marks(sheet.totalled(index, []))
 
 
-def warnings_of_blanks(sheet: SplitSheet, tally: pa.Table, engine: Engine) -> Iterator[Message]:
-    """Each takes one more pass, which a sheet with no electives and few absences is spared."""
-    scheme = sheet.scheme
-    if scheme.electives:
-        yield from electives.unusual_choices(_over_marks(electives.takers, sheet, engine))
-    if scheme.needs_all and scheme.total in scheme.sums:
+def review_blanks(
+    sheet: SplitSheet, tally: pa.Table, options: ScoreOptions, engine: Engine
+) -> tuple[Scheme, list[Message]]:
+    """The scheme with its usual electives, and the warnings. With no electives and few absences it takes no pass."""
+    scheme, warnings = sheet.scheme, list[Message]()
+    if scheme.electives or (scheme.usual_electives and scheme.total in scheme.sums):
+        takers = electives.gathered(_over_marks(electives.takers, sheet, engine))
+        scheme = replace(scheme, usual_electives=electives.usual_choices(takers) | scheme.usual_electives)
+        warnings += electives.unusual_choices(takers, scheme.usual_electives)
+    if scheme.needs_all and scheme.total in scheme.sums and not options.norms:  # Late takers often sit a part.
         lacking = (tally["subject_id"].to_numpy() == len(scheme.on_the_sheet)) & (tally["points"].to_numpy() == ABSENT)
         if 2 * tally["count"].to_numpy()[lacking].sum() > sheet.size:
-            yield from electives.missing_totals(_over_marks(electives.blanks, sheet, engine), scheme, sheet.size)
+            warnings += electives.missing_totals(_over_marks(electives.blanks, sheet, engine), scheme, sheet.size)
+    return scheme, warnings
 
 
 def _over_marks(work: Callable[[Marks, Scheme], Result], sheet: SplitSheet, engine: Engine) -> Iterator[Result]:
@@ -128,7 +133,8 @@ def scored_in_one_go(
     reference = reference_of(tally, scheme, options)
     sigmas = deviation.sigmas(deviation.averages(deviation.subject_totals(tally, scheme.names)), reference.norms)
     found = results(sheet, standings(tally, reference, scheme, options), reference, engine)
-    return found, sigmas, [*warnings, *warnings_of_blanks(sheet, tally, engine)]
+    _, of_blanks = review_blanks(sheet, tally, options, engine)
+    return found, sigmas, warnings + of_blanks
 
 
 def _picks_block(sheet: SplitSheet, lookup: StandingsLookup, index: int) -> tuple[pa.Table, np.ndarray]:

@@ -87,8 +87,8 @@ class ExamFolder:
                 return
         if not all(ordered_by_number(*pair) for pair in pairwise(names)):
             yield Message(
-                "the exams' names have no numbers to order them by, so they are taken as {exams}. If that is not "
-                "their order in time, start each name with a number.",
+                "no numbers in the exams' names settle their order, so they are taken as {exams}. If that is not "
+                "their order in time, start each name with a number of its own.",
                 WayOut("Or list them in order", {"exams": names}),
                 kind="order",
                 exams=" → ".join(names),

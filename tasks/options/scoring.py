@@ -141,3 +141,8 @@ class ScoreOptions(LanguageOptions):
     bands_on = Flag("What the bands' floors are compared with", OneOf("score", "points", "percent"), "score")
     pass_mark = Flag("The lowest mark that passes: 30, 40% (of full marks) or average/2", _pass_mark)
     norms = Flag("The output folder of an earlier run, whose averages, sigmas and ranks to use", text, is_path=True)
+
+    @property
+    def skips_unknown_subjects(self) -> bool:
+        """Late takers' sheets hold a part of the exam, and take the flags of the whole."""
+        return self.unknown_subjects == "skip" or bool(self.norms)

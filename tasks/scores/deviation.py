@@ -75,18 +75,19 @@ class SubjectTotals(ScoreStep):
         return SplitSheet.open(files["students"].location, files["records"].location, scheme)
 
     def build(self, work: Work) -> None:
-        from tasks.jobs.scores import plan_scheme, tally_sheet, warnings_of_blanks
+        from tasks.jobs.scores import plan_scheme, review_blanks, tally_sheet
         from tasks.jobs.step_tables import write_marks_table
         from tasks.stats.deviation import subject_totals
 
         records = self.like(SplitScores).output()["records"].location
-        scheme, warnings = plan_scheme(records, self.reading(), self.options(ScoreOptions))
+        scheme, warnings = plan_scheme(records, self.reading(), options := self.options(ScoreOptions))
         tally = tally_sheet(sheet := self.split_sheet(scheme), work.engine)
+        scheme, of_blanks = review_blanks(sheet, tally, options, work.engine)
         with work.create(self.output()["tally"]) as file:
             write_marks_table(file, [tally])
         work.write(self.output()["scheme"], scheme.to_json())
         work.rows = work.write_table(self.output()["totals"], subject_totals(tally, scheme.names))
-        work.warn([*warnings, *warnings_of_blanks(sheet, tally, work.engine)])
+        work.warn(warnings + of_blanks)
 
 
 class Averages(ScoreStep):

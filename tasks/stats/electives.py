@@ -1,7 +1,9 @@
 """What the pattern of blanks says: who chose an unusual number of electives, and which subjects look like electives."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -39,23 +41,31 @@ def takers(marks: Marks, scheme: Scheme) -> list[Takers]:
     ]
 
 
-def unusual_choices(batches: Iterable[list[Takers]]) -> Iterator[Message]:
+def gathered(batches: Iterable[list[Takers]]) -> list[Takers]:
+    """One for each cohort and number of electives."""
+    sizes, named = Counter[tuple[str, int]](), defaultdict[tuple[str, int], list[str]](list)
+    for cohort, electives, students, labels in chain.from_iterable(batches):
+        sizes[cohort, electives] += students
+        named[cohort, electives] = (named[cohort, electives] + labels)[:MOST_NAMED]
+    return [Takers(*key, sizes[key], named[key]) for key in sorted(sizes)]
+
+
+def usual_choices(everyone: Iterable[Takers]) -> dict[str, int]:
+    """For each cohort, the commonest number of electives, or the larger of two that are as common."""
+    return {each.cohort: each.electives for each in sorted(everyone, key=attrgetter("students", "electives"))}
+
+
+def unusual_choices(everyone: Iterable[Takers], usual: Mapping[str, int]) -> Iterator[Message]:
     """Their totals hold more or fewer subjects than those that they are ranked with."""
-    sizes, named = defaultdict[str, Counter[int]](Counter), defaultdict[tuple[str, int], list[str]](list)
-    for batch in batches:
-        for cohort, electives, students, labels in batch:
-            sizes[cohort][electives] += students
-            named[cohort, electives] = (named[cohort, electives] + labels)[:MOST_NAMED]
-    for cohort, size in sizes.items():
-        usual = max(size, key=lambda electives: (size[electives], electives))
-        for electives in sorted(size.keys() - {usual}):
+    for cohort, electives, students, named in everyone:
+        if electives != usual[cohort]:
             yield Message(
                 "most students took {usual} of the electives, but {count} took {taken}: {students}",
                 kind="unusual_electives",
-                usual=usual,
-                count=size[electives],
+                usual=usual[cohort],
+                count=students,
                 taken=electives,
-                students=named[cohort, electives] + ["…"] * (size[electives] > MOST_NAMED),
+                students=named + ["…"] * (students > MOST_NAMED),
             )
 
 

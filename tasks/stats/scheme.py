@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from typing import Literal, Self
 
@@ -47,6 +47,8 @@ class Scheme:
     sat: dict[str, list[str]]
     """For each cohort, the subjects in which anyone has a mark. Its students need no other for a sum."""
     needs_all: bool
+    usual_electives: dict[str, int] = field(default_factory=dict)
+    """For each cohort, how many most students took. It is known once the marks are counted."""
 
     @classmethod
     def plan(
@@ -57,7 +59,7 @@ class Scheme:
         sat: Mapping[str, list[str]],
         options: ScoreOptions,
     ) -> Self:
-        total, lenient = TOTAL_NAMES[options.language or language], options.unknown_subjects == "skip"
+        total, lenient = TOTAL_NAMES[options.language or language], options.skips_unknown_subjects
         if len(subjects) > 1 and total in subjects:
             raise BadInput("a subject is called {name}, as the sum is. Rename it, or leave it out.", name=total)
         sums = _checked_sums(options.totals, subjects, total, lenient)

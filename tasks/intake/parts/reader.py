@@ -122,7 +122,7 @@ class ExamReader:
     @property
     def _may_lack_subjects(self) -> bool:
         """Whether --full-marks may name a subject that only another exam of a series has."""
-        return any(self._options.full_marks) and self._flags(ScoreOptions).unknown_subjects == "skip"
+        return any(self._options.full_marks) and self._flags(ScoreOptions).skips_unknown_subjects
 
     def _is_by_part(self, parts: Sequence[OpenPart]) -> bool:
         return SHEET in (*self._options.group_by, self._options.cohort_by) and not has_sheet_column(parts)
