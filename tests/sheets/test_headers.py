@@ -71,6 +71,10 @@ def test_no_header_is_refused(sheets, content):
     sheets.refused(content, "no header", "--columns", ",name,column 3,column 4")
 
 
+def test_a_number_of_thousands_of_digits_is_no_id(sheets):
+    sheets.refused(f"{'7' * 5000},71,58\n81,64,90\n45,52,61\n", "no header", "--columns 'column 1,")
+
+
 def test_a_first_row_that_is_plainly_a_students_is_read_with_a_warning(sheets):
     body = "Bo,61,35\nCy,72,90\nDi,44,41\n"
     read = sheets.read("Al,50,20\n" + body)

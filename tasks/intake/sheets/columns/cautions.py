@@ -78,7 +78,7 @@ def unknown_headers(outcome: Outcome) -> Iterator[Message]:
     decided = outcome.sheet.decided.items()
     rivals = [field for field, (role, *_) in decided if role in ("subject", "derived", "other") and field.number_share]
     if unknown and len(rivals) > 1:
-        yield check_headers(unknown).offering(*[outcome.way_to_confirm()] * outcome.is_guess)
+        yield check_headers(unknown).offering(outcome.way_to_confirm())
 
 
 @rule(

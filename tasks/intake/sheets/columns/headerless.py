@@ -12,6 +12,7 @@ from tasks.messages import WayOut
 
 ID_DIGITS = 4
 """Different numbers of this length are taken for ids."""
+MOST_ID_DIGITS = 100
 
 
 @rule(
@@ -71,5 +72,7 @@ def _are_ids(cells: list[str]) -> bool:
         return False
     if not all(map(str.isdecimal, cells)):
         return all(map(is_word, cells))
+    if max(map(len, cells)) > MOST_ID_DIGITS:
+        return False
     is_long = min(map(len, cells)) >= ID_DIGITS or any(cell != str(int(cell)) for cell in cells)
     return is_long or (len(cells) > 1 and all(int(cell) == int(cells[0]) + step for step, cell in enumerate(cells)))
