@@ -66,8 +66,9 @@ class EarlierRun:
             if lacking := [f"{cohort} {name}".strip() for name in subjects if name not in sat.get(cohort, ())]:
                 raise BadInput("{folder} has no marks in {names}.", place=NORMS, folder=self.folder, names=lacking)
         self._refuse_other_rules(scheme)
-        scheme, warnings = self._with_its_rules(scheme), []
+        scheme, warnings = self._with_its_rules(scheme, sat), []
         needed = set().union(*scheme.sat.values()) - set(scheme.on_the_sheet)
+        # Electives are a choice, so the sheet needs only as many of them as most took.
         if len(scheme.electives) >= min(scheme.usual_electives.values(), default=0):
             needed -= set(self.scheme.electives)
         if scheme.has_plain_total and needed:
@@ -118,8 +119,8 @@ class EarlierRun:
                 names=names,
             )
 
-    def _with_its_rules(self, scheme: Scheme) -> Scheme:
-        sat, usual = self._sat(), self.scheme.usual_electives
+    def _with_its_rules(self, scheme: Scheme, sat: dict[str, list[str]]) -> Scheme:
+        usual = self.scheme.usual_electives
         return replace(
             scheme,
             sat={cohort: sat.get(cohort, []) for cohort in scheme.sat},

@@ -121,7 +121,7 @@ class ExamReader:
 
     @property
     def _may_lack_subjects(self) -> bool:
-        """Whether --full-marks may name a subject that only another exam of a series has."""
+        """Whether --full-marks may name a subject that only another exam of a series has, or only the norms."""
         return any(self._options.full_marks) and self._flags(ScoreOptions).skips_unknown_subjects
 
     def _is_by_part(self, parts: Sequence[OpenPart]) -> bool:
