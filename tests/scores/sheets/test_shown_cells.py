@@ -131,26 +131,68 @@ def test_what_the_teacher_does_not_see_is_known(sheets, saved):
     assert (grid.struck_lines, grid.unshown_zero_lines, rows[2].cells) == ({4}, {5}, ["c", "45", "80", "90"])
 
 
-@pytest.mark.parametrize(
-    ("style", "lines"),
-    [
-        ({"font_color": "white"}, {3}),
-        ({"num_format": ";;;"}, {3}),
-        ({"font_color": "white", "bg_color": "red"}, set()),
-        ({"font_color": "red"}, set()),
-    ],
-)
-@pytest.mark.parametrize("is_conditional", [True, False])
-def test_a_zero_in_white_or_under_a_conditional_format(sheets, style, lines, is_conditional):
+ZEROS = [ROWS[0], ["a", 0, 61, 70], ["b", 40, 0, 75], ROWS[3]]
+UNSEEN = [
+    {"font_color": "#FFFFFF"},
+    {"font_color": "#FFFFFF", "bg_color": "#FFFFFF"},
+    {"font_color": "#FFFFFF", "num_format": "0%"},
+    {"font_color": "#FFFFCC"},
+    {"font_color": "#808080", "bg_color": "#808080"},
+    {"num_format": ";;;"},
+    {"num_format": "0;-0;[White]0"},
+    {"font_strikeout": True},
+]
+SEEN = [{"font_color": "#FFFFFF", "bg_color": "#FF0000"}, {"font_color": "#FF0000"}, {"bg_color": "#FFFFCC"}]
+LOOKS = [(look, is_conditional) for look in UNSEEN + SEEN for is_conditional in (False, True)]
+
+
+def a_worksheet_per_look():
     with xlsxwriter.Workbook(file := io.BytesIO()) as book:
-        sheet, form = book.add_worksheet(), book.add_format(style)
-        for line, row in enumerate([ROWS[0], ["a", 0, 61, 70], ["b", 40, 0, 75], ROWS[3]]):
-            sheet.write_row(line, 0, row)
-        if is_conditional:
-            sheet.conditional_format("C2:D9", {"type": "cell", "criteria": "==", "value": 0, "format": form})
-        else:
-            sheet.write("C3", 0, form)
-    assert read_and_asked(sheets, file.getvalue())[0].unshown_zero_lines == lines
+        for number, (look, is_conditional) in enumerate(LOOKS):
+            sheet, form = book.add_worksheet(str(number)), book.add_format(look)
+            for line, row in enumerate(ZEROS):
+                sheet.write_row(line, 0, row)
+            if is_conditional:
+                sheet.conditional_format("C2:D9", {"type": "cell", "criteria": "==", "value": 0, "format": form})
+            else:
+                sheet.write("C3", 0, form)
+    return file.getvalue()
+
+
+def doubted_lines(sheets, content, **flags):
+    grid = read_and_asked(sheets, content, **flags)[0]
+    return grid.unshown_zero_lines | grid.struck_lines
+
+
+@pytest.mark.parametrize("form", ["xlsx", *(pytest.param(form, marks=pytest.mark.browser) for form in ("ods", "xls"))])
+def test_a_zero_that_its_colour_or_a_conditional_format_hides(sheets, libreoffice, form):
+    book = a_worksheet_per_look() if form == "xlsx" else libreoffice(a_worksheet_per_look(), "xlsx", form)
+    for number, (look, is_conditional) in enumerate(LOOKS):
+        # LibreOffice writes no conditional number format to xls, so there the 0 shows.
+        shows = look in SEEN or (form == "xls" and is_conditional and list(look) == ["num_format"])
+        assert doubted_lines(sheets, book, sheet=str(number)) == (set() if shows else {3}), (look, is_conditional)
+
+
+@pytest.mark.parametrize(("look", "is_conditional"), LOOKS)
+def test_the_same_in_xlsb(sheets, look, is_conditional):
+    book = xlsb(ZEROS, look=look, is_conditional=is_conditional)
+    assert doubted_lines(sheets, book) == (set() if look in SEEN else {3})
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize(("look", "lines"), [(UNSEEN[4], {3}), (SEEN[0], set())])
+@pytest.mark.parametrize("is_conditional", [False, True])
+def test_libreoffice_sees_those_colours_in_our_xlsb(sheets, libreoffice, look, lines, is_conditional):
+    book = libreoffice(xlsb(ZEROS, look=look, is_conditional=is_conditional), "xlsb", "ods")
+    assert doubted_lines(sheets, book) == lines
+
+
+def test_styles_with_no_space_between_attributes(sheets):
+    good = zipfile.ZipFile(io.BytesIO(xlsx([ROWS[0], ["a", (0.5, "0%"), 1, 2]])))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as bad:
+        for name in good.namelist():
+            bad.writestr(name, good.read(name).replace(b'" fontId', b'"fontId'))
+    assert grid_of(sheets, file.getvalue()).head[1].cells == ["a", "50%", "1", "2"]
 
 
 def test_a_merged_mark_belongs_to_each_student(sheets, saved):

@@ -38,8 +38,14 @@ def xls(rows, hide=False, merge=None):
     return file.getvalue()
 
 
-def xlsb(rows, hide=False, merge=None):
-    """Record by record, as [MS-XLSB] has them. No library writes the format."""
+def xlsb(rows, hide=False, merge=None, look=None, is_conditional=False):
+    """Record by record, as [MS-XLSB] has them. No library writes the format.
+
+    `look` is a format as XlsxWriter takes it. It is for C3, or else for the zeros in C2:D9.
+    """
+    look = look or {}
+    if "num_format" in look and not is_conditional:
+        rows = [*rows[:2], [*rows[2][:2], (rows[2][2], look["num_format"]), *rows[2][3:]], *rows[3:]]
     cells = dict(cells_of(rows))
     codes = list(dict.fromkeys(["General", *(code for _, code in cells.values())]))
     sheet = record(129) + record(148, bytes(16)) + record(133)
@@ -49,17 +55,30 @@ def xlsb(rows, hide=False, merge=None):
         sheet += record(0, pack("<IIHxB5x", line, 0, 300, 0x10 if hide and line == 2 else 0))
         for (at, column), (value, code) in cells.items():
             if at == line:
-                style = 2 * codes.index(code) + (hide and (line, column) == (3, 0))
+                font = 2 if (line, column) == (2, 2) and not is_conditional else hide and (line, column) == (3, 0)
+                style = 3 * codes.index(code) + font
                 sheet += xlsb_cell(pack("<II", column, style), value)
     sheet += record(146)
     if merge:
         sheet += record(177, pack("<I", 1)) + record(176, pack("<4I", *merge)) + record(178)
+    if is_conditional:
+        sheet += record(461, pack("<7I", 1, 0, 1, 1, 8, 2, 3))
+        equals_zero = pack("<5I10x3Ii", 1, 0, 0, 1, 3, 11, 0, 0, -1) + pack("<IBHI", 3, 0x1E, 0, 0)
+        sheet += record(463, equals_zero) + record(464) + record(462)
 
     formats = [record(44, pack("<H", 200 + number) + wide(code)) for number, code in enumerate(codes)]
-    fonts = [record(43, pack("<HHH15x", 220, flags, 400) + wide("Arial")) for flags in (0, 0x08)]
-    used = [pack("<HHH8xBx", 0, 200 + number, font, 0x03) for number in range(len(codes)) for font in (0, 1)]
+    ink, paper = xlsb_colour(look.get("font_color")), xlsb_colour(look.get("bg_color"))
+    is_struck = look.get("font_strikeout", False)
+    faces = [(0, bytes(8)), (0x08, bytes(8)), (0x08 * is_struck, ink)]
+    fonts = [record(43, pack("<HHH6x8sx", 220, flags, 400, colour) + wide("Arial")) for flags, colour in faces]
+    fills = [record(45, pack("<I8s56x", pattern, paper)) for pattern in (0, 17, any(paper))]
+    used = [pack("<4H6xBx", 0, 200 + at, font, font & 2, 0x13) for at in range(len(codes)) for font in range(3)]
+    code = look.get("num_format")
+    stated = {2: paper, 5: ink, 29: bytes([is_struck]), 38: pack("<H", len(code)) + wide(code)[4:] if code else b""}
+    changes = [pack("<HH", kind, 4 + len(value)) + value for kind, value in stated.items() if any(value)]
     styles = record(278)
-    lists = {615: formats, 611: fonts, 626: [record(47, used[0])], 617: [record(47, style) for style in used]}
+    lists = {615: formats, 611: fonts, 603: fills, 626: [record(47, used[0])], 617: [record(47, each) for each in used]}
+    lists[505] = [record(507, pack("<4xH", len(changes)) + b"".join(changes))]
     for kind, items in lists.items():
         styles += record(kind, pack("<I", len(items))) + b"".join(items) + record(kind + 1)
 
@@ -85,6 +104,10 @@ def xlsb(rows, hide=False, merge=None):
         for name, content in parts.items():
             archive.writestr(zipfile.ZipInfo(name), content)
     return file.getvalue()
+
+
+def xlsb_colour(rgb):
+    return b"\x05\0\0\0" + bytes.fromhex(rgb[1:]) + b"\xff" if rgb else bytes(8)
 
 
 def xlsb_cell(start, value):

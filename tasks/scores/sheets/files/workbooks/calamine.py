@@ -3,6 +3,7 @@
 import heapq
 import io
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -15,17 +16,28 @@ from lxml import etree
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tasks.scores.sheets.files.workbooks.worksheet import (
+    WHITE,
     Area,
     Cells,
     Style,
     Worksheet,
     check_width,
+    colour_name,
     nearly_empty,
     styled,
 )
 
 BUILT_IN_FORMATS = {9: "0%", 10: "0.00%"}
 """The others change no number's meaning, or are dates."""
+BLACK = colour_name(0, 0, 0)
+NUMBERED_COLOURS = {
+    "theme": {0: WHITE, 1: BLACK},
+    "indexed": {0: BLACK, 1: WHITE, 8: BLACK, 9: WHITE, 64: "", 65: ""},
+}
+"""The last two leave the colour to the screen."""
+PALEST_TINT, FAINTEST_SHADE = 0.79, -0.1
+UNSPACED_ATTRIBUTE = re.compile(rb'(="[^"<]*")(?=[A-Za-z][\w:]*="[^"<]*")')
+"""Some programs leave no space before the next attribute, which is ill-formed, but can mean only one thing."""
 MAX_EMPTY_CELLS = 8_000_000
 """python-calamine holds every cell of the rectangle around the filled ones, at 32 bytes each."""
 
@@ -54,7 +66,7 @@ class Package:
         merges = []
         if with_merges:
             for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
-                merges.append(Area(range(top + 1, bottom + 2), range(left, right + 1)))
+                merges.append(Area.between(top, bottom, left, right))
         return Worksheet(name, partial(_rows, sheet), merges)
 
     def _linked_parts(self, links: str) -> dict[str, str]:
@@ -64,7 +76,8 @@ class Package:
 
     def _xml(self, path: str) -> etree._Element:
         with self._open(path) as part:
-            return etree.parse(part, etree.XMLParser(resolve_entities=False)).getroot()
+            content = UNSPACED_ATTRIBUTE.sub(rb"\1 ", part.read())
+        return etree.fromstring(content, etree.XMLParser(resolve_entities=False))
 
     def _open(self, path: str) -> IO[bytes]:
         return self._archive.open(self._members[posixpath.normpath(path).lstrip("/").lower()])
@@ -73,6 +86,14 @@ class Package:
 def members(archive: ZipFile) -> dict[str, str]:
     """Each part's name as the archive spells it, by its name in lower case with forward slashes."""
     return {name.replace("\\", "/").lower(): name for name in archive.namelist()}
+
+
+def numbered_colour(palette: str, number: int, tint: float) -> str:
+    """The name of a colour of the theme or of the indexed palette. A tint runs from black at -1 to white at 1."""
+    name = NUMBERED_COLOURS[palette].get(number, f"{palette} {number}")
+    if tint >= PALEST_TINT or (name == WHITE and tint >= FAINTEST_SHADE):
+        return WHITE
+    return f"{name} {tint:.2f}" if tint else name
 
 
 def check_size(name: str, height: int, width: int, filled: int) -> None:

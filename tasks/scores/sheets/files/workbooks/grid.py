@@ -11,7 +11,7 @@ import pyarrow as pa
 from tasks.core.messages import Message, Place, first_few
 from tasks.scores.options import SheetOptions
 from tasks.scores.sheets.files.workbooks.number_formats import formatted, plain
-from tasks.scores.sheets.files.workbooks.worksheet import Area, Cells, DoubtfulZero, Styled, Worksheet
+from tasks.scores.sheets.files.workbooks.worksheet import PLAIN, Area, Cells, DoubtfulZero, Styled, Worksheet
 from tasks.scores.sheets.grid import HEAD_ROWS, STREAMED_BLOCK_CELLS, Body, Row, Rows, StreamedGrid
 from tasks.scores.sheets.marks import looks_numeric
 from tasks.scores.sheets.questions import Answer, Questions
@@ -100,10 +100,10 @@ class WorksheetGrid(StreamedGrid):
 
     def _text(self, value: object, line: int, is_mark: bool) -> str:
         """What a cell shows, or the number that its format hides. Notes the line if the cell raises a doubt."""
-        code = ""
+        style = PLAIN
         if isinstance(value, Styled):
-            value, (code, is_struck) = value
-            if is_struck:
+            value, style = value
+            if style.is_struck:
                 self.struck_lines.add(line)
         if isinstance(value, bool | timedelta):
             return str(value).upper()
@@ -111,12 +111,11 @@ class WorksheetGrid(StreamedGrid):
             return str(value)
         if is_mark and isinstance(value, DoubtfulZero):
             self._doubtful_zeros.add(line)
-        shown = formatted(float(value), code, self._decimal)
-        if any(map(str.isalnum, shown)):
-            return shown
-        if is_mark:
+        shown = formatted(float(value), style.code, self._decimal)
+        is_blank = not any(map(str.isalnum, shown))
+        if is_mark and (is_blank or style.is_invisible or (style.hides_zero and not value)):
             (self._unshown_numbers if value else self.unshown_zero_lines).add(line)
-        return formatted(float(value), "0%" if "%" in code else "", self._decimal)
+        return formatted(float(value), "0%" if "%" in style.code else "", self._decimal) if is_blank else shown
 
 
 def _stored(cell: object) -> object:

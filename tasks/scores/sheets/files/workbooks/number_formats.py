@@ -14,6 +14,7 @@ TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|General|G/標準|G/通用格式|
 DIGIT = re.compile(r"[0#?@]|General|G/.+", re.IGNORECASE)
 OTHER_NOTATION = re.compile(r"[ymdhseg/]|E[+-]|\[[hms]+\]", re.IGNORECASE)
 """The unquoted signs of a date, a time, a fraction or an exponent."""
+IN_WHITE = re.compile(r"\[(white|color ?2)\]", re.IGNORECASE)
 CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d+(?:\.\d*)?)\]")
 COMPARISONS = {
     "<": operator.lt,
@@ -105,6 +106,8 @@ def _section(tokens: list[str], condition: tuple[str, float] | None) -> Section:
         condition = stated[1], float(stated[2])
     if any(map(OTHER_NOTATION.fullmatch, tokens)):
         return Section(condition)
+    if any(map(IN_WHITE.fullmatch, tokens)):
+        return Section(condition, words=("",))
     signs = "".join("0" if token == "0" else "#" if DIGIT.fullmatch(token) else token[0] for token in tokens)
     whole = signs.partition(".")[0] if re.search("[0#]", signs) else signs
     words = [""]

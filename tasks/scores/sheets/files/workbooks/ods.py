@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import product
 from typing import NamedTuple
 from zipfile import ZipFile
 
@@ -13,24 +14,27 @@ from lxml import etree
 from tasks.core.unpacking import protected
 from tasks.scores.sheets.files.workbooks.worksheet import (
     PLAIN,
+    WHITE,
     Area,
     Cells,
+    Look,
     Style,
     Worksheet,
     check_width,
+    colour_name,
     nearly_empty,
-    style_of,
     styled,
 )
 from tasks.scores.sheets.grid import MAX_COLUMNS
 from tasks.scores.sheets.marks import UNSAVED
 
-OFFICE, TABLE, TEXT, STYLE, NUMBER = (
+OFFICE, TABLE, TEXT, STYLE, NUMBER, FO = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
-    for name in ("office", "table", "text", "style", "datastyle")
+    for name in ("office", "table", "text", "style", "datastyle", "xsl-fo-compatible")
 )
 NUMBER_STYLES = tuple(f"{NUMBER}{kind}-style" for kind in ("number", "percentage", "currency", "text"))
 STYLE_TAGS = (STYLE + "style", *NUMBER_STYLES)
+RGB = re.compile("#([0-9A-Fa-f]{6})")
 MAX_ANCESTORS = 20
 MAX_DIGITS = 40
 CONTENT = "content.xml"
@@ -87,23 +91,33 @@ class Styles:
     def of(self, cell_style: str, is_percentage: bool) -> Style:
         key = cell_style, is_percentage
         if key not in self._known:
-            code = "0%" if is_percentage else ""
-            number_style = self._number_styles.get(self._inherited(cell_style, "data-style-name"))
-            if number_style is not None:
-                code = ";".join([*self._cases(number_style), _section(number_style)])
-            self._known[key] = style_of(
-                code, self._inherited(cell_style, "text-line-through-style") not in (None, "none")
-            )
+            conditions = [part for part in self._styles.get(cell_style, ()) if part.tag == STYLE + "map"]
+            hides_zero = any(self._look(part.get(STYLE + "apply-style-name"), "").hides_zero for part in conditions)
+            style = self._look(cell_style, "0%" if is_percentage else "").style
+            self._known[key] = style._replace(hides_zero=hides_zero)
         return self._known[key]
 
-    def _inherited(self, name: str | None, attribute: str) -> str | None:
-        """An attribute of the style or of its properties, or else of its nearest ancestor that has it."""
+    def _look(self, name: str | None, code: str) -> Look:
+        """`code` holds where the style has no number format."""
+        number_style = self._number_styles.get(self._inherited(name, STYLE + "data-style-name"))
+        if number_style is not None:
+            code = ";".join([*self._cases(number_style), _section(number_style)])
+        return Look(
+            code,
+            self._inherited(name, STYLE + "text-line-through-style") not in (None, "none"),
+            _colour(self._inherited(name, STYLE + "use-window-font-color", FO + "color")),
+            _colour(self._inherited(name, FO + "background-color")),
+        )
+
+    def _inherited(self, name: str | None, *attributes: str) -> str | None:
+        """One of these attributes of the style or of its properties, or else of its nearest ancestor that has one."""
         for _ in range(MAX_ANCESTORS):
             style = self._styles.get(name)
             if style is None:
                 break
-            for part in (style, *style):
-                if value := part.get(STYLE + attribute):
+            for attribute, part in product(attributes, (style, *style)):
+                value: str = part.get(attribute, "false")
+                if value != "false":
                     return value
             name = style.get(STYLE + "parent-style-name")
         return None
@@ -254,6 +268,11 @@ def _count(stated: str | None) -> int:
     return max(int(stated), 1) if stated else 1
 
 
+def _colour(stated: str | None) -> str:
+    rgb = RGB.fullmatch(stated or "")
+    return colour_name(*bytes.fromhex(rgb[1])) if rgb else ""
+
+
 def _is_hidden(element: etree._Element) -> bool:
     return element.get(TABLE + "visibility", "visible") != "visible"
 
@@ -289,6 +308,8 @@ def _section(style: etree._Element) -> str:
                 code += "%".join(map(_escaped, (part.text or "").split("%")))
             case "text":
                 code += _escaped(part.text or "")
+            case "text-properties" if _colour(part.get(FO + "color")) == WHITE:
+                code += "[White]"
             case "text-content":
                 code += "@"
             case "fill-character":

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 from tasks.core.errors import BadInput
 from tasks.core.messages import Place
-from tasks.scores.sheets.files.workbooks.number_formats import changes_meaning
+from tasks.scores.sheets.files.workbooks.number_formats import changes_meaning, formatted
 from tasks.scores.sheets.grid import MAX_COLUMNS, too_wide
 
 Cells = tuple[int, list[object]]
 """A line, and its cells from column A: text, floats, truths, times or Styled."""
+WHITE = "white"
+PALE = 0.9
+"""The brightness from which a colour cannot be told from white."""
 
 
 class Style(NamedTuple):
@@ -19,9 +22,31 @@ class Style(NamedTuple):
     code: str = ""
     """The number format as Excel spells it, if it changes what a number means."""
     is_struck: bool = False
+    is_invisible: bool = False
+    hides_zero: bool = False
+    """By a conditional format that belongs to the style."""
 
 
 PLAIN = Style()
+
+
+class Look(NamedTuple):
+    """What a style or a conditional format states. Like colours have one name, and an unstated one is empty."""
+
+    code: str = ""
+    is_struck: bool = False
+    font_colour: str = ""
+    fill_colour: str = ""
+
+    @property
+    def style(self) -> Style:
+        is_invisible = self.font_colour == (self.fill_colour or WHITE)
+        return Style(self.code if changes_meaning(self.code) else "", self.is_struck, is_invisible)
+
+    @property
+    def hides_zero(self) -> bool:
+        """Whether it shows 0 as something else, struck through, or in the colour of its ground."""
+        return self.is_struck or self.style.is_invisible or "0" not in formatted(0.0, self.code)
 
 
 class Styled(NamedTuple):
@@ -36,6 +61,11 @@ class DoubtfulZero(float):
 class Area(NamedTuple):
     lines: range
     columns: range
+
+    @classmethod
+    def between(cls, top: int, bottom: int, left: int, right: int) -> Self:
+        """From its first and last row and column, all counted from 0."""
+        return cls(range(top + 1, bottom + 2), range(left, right + 1))
 
 
 @dataclass
@@ -63,8 +93,9 @@ class Workbook(Protocol):
     def worksheet(self, name: str) -> Worksheet: ...
 
 
-def style_of(code: str, is_struck: bool) -> Style:
-    return Style(code if changes_meaning(code) else "", is_struck)
+def colour_name(red: int, green: int, blue: int) -> str:
+    brightness = (0.3 * red + 0.59 * green + 0.11 * blue) / 255
+    return WHITE if brightness >= PALE else f"{red} {green} {blue}"
 
 
 def styled(value: object, style: Style) -> object:

@@ -1,23 +1,34 @@
 """An Excel 97-2003 workbook, read by xlrd, since python-calamine passes on neither its formats nor its errors."""
 
 import io
-import re
-import struct
 from collections.abc import Iterator
 from functools import partial
+from struct import iter_unpack, unpack_from
 from typing import Any
 
 import xlrd
+from xlrd.biffh import unpack_unicode
 from xlrd.compdoc import CompDoc
-from xlrd.sheet import Cell, Sheet
+from xlrd.sheet import Cell
 
 from tasks.core.unpacking import protected
-from tasks.scores.sheets.files.workbooks.worksheet import PLAIN, Area, DoubtfulZero, Worksheet, style_of, styled
+from tasks.scores.sheets.files.workbooks.worksheet import (
+    PLAIN,
+    Area,
+    DoubtfulZero,
+    Look,
+    Worksheet,
+    colour_name,
+    styled,
+)
 from tasks.scores.sheets.marks import UNSAVED
 
 DAYS_TO_YEAR_9999 = 2_950_000
-FORMULA = re.compile(rb"\x06\0..(?=(.{6})(\0{8}|\x03\0{5}\xff\xff)(..).{4}(..))", re.DOTALL)
-"""The record of one that has 0 or no text saved: its cell and style, that value, its flags and its length."""
+# The kinds of records that xlrd passes over, and their flags, as [MS-XLS] numbers them.
+FORMULA, CONDITIONAL_AREAS, CONDITION = 6, 432, 433
+HAS_CODE, HAS_FONT, HAS_ALIGNMENT, HAS_BORDER, HAS_FILL = (1 << bit for bit in range(25, 30))
+KEEPS_FILL_COLOUR, STRIKE = 1 << 18, 1 << 7
+SAVED_ZERO, SAVED_NO_TEXT = bytes(8), b"\x03\0\0\0\0\0\xff\xff"
 CALCULATE_ON_LOAD = 0x02
 GIVES_A_NUMBER = (b"\x03", b"\x04", b"\x05", b"\x06", b"\x19\x10\0\0")
 """How a formula ends whose last step is +, -, *, / or SUM."""
@@ -41,20 +52,23 @@ class Xls:
             if "encrypted" in str(error):
                 raise protected() from None
             raise
-        struck = {index for index, font in enumerate(self._book.font_list) if font.struck_out}
-        self._codes = [self._book.format_map[style.format_key].format_str or "" for style in self._book.xf_list]
-        self._styles = [
-            style_of(code, style.font_index in struck)
-            for code, style in zip(self._codes, self._book.xf_list, strict=True)
-        ]
-        self._has_styles = any(style != PLAIN for style in self._styles)
+        self._looks = [self._look(style) for style in self._book.xf_list]
+        self._styles = [look.style for look in self._looks]
+        self._meaningful = {number for number, style in enumerate(self._styles) if style != PLAIN}
         self.is_visible = {sheet.name: not sheet.visibility for sheet in self._book.sheets()}
 
     def worksheet(self, name: str) -> Worksheet:
         sheet = self._book.sheet_by_name(name)
         rows = [self._row(sheet, index) for index in range(sheet.nrows)]
-        for index, column, value in self._unsure_formulas(sheet):
-            rows[index][column] = value
+        areas: list[Area] = []
+        hiding_zeros = []
+        for kind, record in self._records(sheet):
+            if kind == FORMULA:
+                self._correct_formula(record, rows)
+            elif kind == CONDITIONAL_AREAS:
+                areas = [Area.between(*edges) for edges in iter_unpack("<4H", record[14:])]
+            elif self._conditional_look(record).hides_zero:
+                hiding_zeros += areas
         filled = [(line, cells) for line, cells in enumerate(rows, 1) if cells.count("") < len(cells)]
         return Worksheet(
             name,
@@ -63,10 +77,45 @@ class Xls:
             hidden_lines={index + 1 for index, row in sheet.rowinfo_map.items() if row.hidden},
             hidden_columns={index for index, column in sheet.colinfo_map.items() if column.hidden or not column.width},
             shows_zeros=bool(sheet.show_zero_values),
+            hiding_zeros=hiding_zeros,
         )
 
-    def _row(self, sheet: Sheet, index: int) -> list[object]:
-        if not self._has_styles and PLAIN_KINDS.issuperset(sheet.row_types(index)):
+    def _look(self, style: Any) -> Look:
+        code = self._book.format_map[style.format_key].format_str or ""
+        fill_colour = self._colour(style.background.pattern_colour_index) if style.background.fill_pattern else ""
+        if style.font_index >= len(self._book.font_list):
+            return Look(code)
+        font = self._book.font_list[style.font_index]
+        return Look(code, bool(font.struck_out), self._colour(font.colour_index), fill_colour)
+
+    def _conditional_look(self, record: bytes) -> Look:
+        """Its flags say which blocks follow them."""
+        flags, has_own_code = unpack_from("<IH", record, 6)
+        look, position = Look(), 12
+        if flags & HAS_CODE and has_own_code & 1:
+            look = Look(unpack_unicode(record, position + 2))
+            position += unpack_from("<H", record, position)[0]
+        elif flags & HAS_CODE:
+            position += 2
+        if flags & HAS_FONT:
+            effects, colour, kept_effects = unpack_from("<68xI8xI4xI", record, position)
+            look = look._replace(is_struck=bool(effects & ~kept_effects & STRIKE), font_colour=self._colour(colour))
+            position += 118
+        for block in HAS_ALIGNMENT, HAS_BORDER:
+            if flags & block:
+                position += 8
+        if flags & HAS_FILL and not flags & KEEPS_FILL_COLOUR:
+            [colours] = unpack_from("<2xH", record, position)
+            look = look._replace(fill_colour=self._colour(colours >> 7 & 0x7F))
+        return look
+
+    def _colour(self, number: int) -> str:
+        rgb = self._book.colour_map.get(number)
+        return colour_name(*rgb) if rgb else ""
+
+    def _row(self, sheet: Any, index: int) -> list[object]:
+        is_plain = PLAIN_KINDS.issuperset(sheet.row_types(index))
+        if is_plain and self._meaningful.isdisjoint(sheet._cell_xf_indexes[index]):
             return list(sheet.row_values(index))
         return [styled(self._value(cell), self._styles[cell.xf_index or 0]) for cell in sheet.row(index)]
 
@@ -84,25 +133,27 @@ class Xls:
                 return xlrd.error_text_from_code.get(int(cell.value), "#VALUE!")
         return cell.value
 
-    def _unsure_formulas(self, sheet: Any) -> Iterator[tuple[int, int, object]]:
-        """The row, column and reading of each whose saved value may not be what it shows. xlrd tells of no formula."""
-        start = self._book._sh_abs_posn[sheet.number]
-        end = min((later for later in self._book._sh_abs_posn if later > start), default=len(self._stream))
-        for found in FORMULA.finditer(self._stream, start, end):
-            place, saved, flags, length = found.groups()
-            row, column, style = struct.unpack("<3H", place)
-            if row >= sheet.nrows or column >= sheet.row_len(row) or sheet.cell_xf_index(row, column) != style:
-                continue  # These bytes only look like a record.
-            value = sheet.cell_value(row, column)
-            formula = self._stream[found.end(4) : found.end(4) + int.from_bytes(length, "little")]
-            if value == "" and any(saved) and XLWT in self._stream[:200]:
-                yield row, column, UNSAVED
-            elif value == 0 and (flags[0] & CALCULATE_ON_LOAD or self._may_be_text(formula, style)):
-                yield row, column, styled(DoubtfulZero(), self._styles[style])
+    def _records(self, sheet: Any) -> Iterator[tuple[int, bytes]]:
+        """The worksheet's formulas and conditional formats."""
+        position = self._book._sh_abs_posn[sheet.number]
+        end = min((later for later in self._book._sh_abs_posn if later > position), default=len(self._stream))
+        while position + 4 <= end:
+            kind, size = unpack_from("<HH", self._stream, position)
+            position += 4 + size
+            if kind in (FORMULA, CONDITIONAL_AREAS, CONDITION):
+                yield kind, self._stream[position - size : position]
+
+    def _correct_formula(self, record: bytes, rows: list[list[object]]) -> None:
+        """Marks its cell, if the saved value may not be what it shows."""
+        row, column, style, saved, flags, length = unpack_from("<3H8sH4xH", record.ljust(22))
+        if saved == SAVED_NO_TEXT and XLWT in self._stream[:200]:
+            rows[row][column] = UNSAVED
+        elif saved == SAVED_ZERO and (flags & CALCULATE_ON_LOAD or self._may_be_text(record[22 : 22 + length], style)):
+            rows[row][column] = styled(DoubtfulZero(), self._styles[style])
 
     def _may_be_text(self, formula: bytes, style: int) -> bool:
         """LibreOffice saves 0 in place of a formula's text, if its cell has a number format."""
-        has_format = self._codes[style].lower() != "general"
+        has_format = self._looks[style].code.lower() != "general"
         return self._book.user_name == LIBREOFFICE and has_format and not formula.endswith(GIVES_A_NUMBER)
 
 

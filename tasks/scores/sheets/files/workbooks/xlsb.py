@@ -2,21 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from struct import unpack_from
+from struct import iter_unpack, unpack_from
 from zipfile import ZipFile
 
 from xlrd import error_text_from_code
 
-from tasks.scores.sheets.files.workbooks.calamine import BUILT_IN_FORMATS, Corrections, Package, check_size, corrected
-from tasks.scores.sheets.files.workbooks.worksheet import PLAIN, Area, Style, Worksheet, style_of
+from tasks.scores.sheets.files.workbooks.calamine import (
+    BUILT_IN_FORMATS,
+    Corrections,
+    Package,
+    check_size,
+    corrected,
+    numbered_colour,
+)
+from tasks.scores.sheets.files.workbooks.worksheet import PLAIN, Area, Look, Style, Worksheet, colour_name
 from tasks.scores.sheets.grid import MAX_COLUMNS
 
 # The kinds of records, and their flags, as [MS-XLSB] numbers them.
-ROW, FONT, FORMAT, STYLE, COLUMNS, VIEW, TAB, MERGE, CELL_STYLES = 0, 43, 44, 47, 60, 137, 156, 176, 617
+ROW, FONT, FORMAT, FILL, STYLE, COLUMNS, VIEW, TAB, MERGE = 0, 43, 44, 45, 47, 60, 137, 156, 176
+CONDITIONAL_AREAS, CONDITION, CONDITIONAL_STYLE, CELL_STYLES = 461, 463, 507, 617
 FILLED_CELLS, ERRORS = range(2, 12), (3, 11)
 PLACELESS_CELLS = range(13, 19)
 """python-calamine passes over these."""
 ROW_IS_HIDDEN, COLUMN_IS_HIDDEN, FONT_IS_STRUCK, VIEW_SHOWS_ZEROS = 0x10, 0x01, 0x08, 0x10
+PATTERN, FILL_COLOUR, FONT_COLOUR, STRIKE, CODE = 0, 2, 5, 29, 38
+"""The properties of a conditional style."""
+PALETTES, RGB = {1: "indexed", 3: "theme"}, 2
 
 
 class Xlsb(Package):
@@ -29,11 +40,14 @@ class Xlsb(Package):
         for kind, record in self._records("xl/workbook.bin"):
             if kind == TAB and (link := _string(record, 8)):
                 self._parts[_string(record, 12 + 2 * len(link))] = linked[link]
-        self._styles = self._meaningful_styles() if "xl/styles.bin" in self._members else {}
+        styles = list(self._records("xl/styles.bin")) if "xl/styles.bin" in self._members else []
+        self._styles = _meaningful_styles(styles)
+        self._conditional = [_conditional_look(record) for kind, record in styles if kind == CONDITIONAL_STYLE]
 
     def worksheet(self, name: str) -> Worksheet:
         sheet = Worksheet(name, list)
         corrections: Corrections = defaultdict(dict)
+        areas: list[Area] = []
         line = height = width = filled = 0
         for kind, record in self._records(self._parts[name]):
             if kind in FILLED_CELLS:
@@ -47,27 +61,17 @@ class Xlsb(Package):
                 line = unpack_from("<I", record)[0] + 1
                 if record[11] & ROW_IS_HIDDEN:
                     sheet.hidden_lines.add(line)
+            elif kind == CONDITIONAL_AREAS:
+                areas = [Area.between(*edges) for edges in iter_unpack("<4I", record[12:])]
+            elif kind == CONDITION:
+                [style] = unpack_from("<I", record, 8)
+                if style < len(self._conditional) and self._conditional[style].hides_zero:
+                    sheet.hiding_zeros += areas
             else:
                 _note_layout(sheet, kind, record)
         check_size(name, height, width, filled)
         sheet.rows = self._stored_values(name, with_merges=False).rows
         return corrected(sheet, corrections)
-
-    def _meaningful_styles(self) -> dict[int, Style]:
-        """By their numbers."""
-        codes, struck = dict(BUILT_IN_FORMATS), []
-        stated: list[tuple[int, ...]] = []
-        for kind, record in self._records("xl/styles.bin"):
-            if kind == FORMAT:
-                codes[unpack_from("<H", record)[0]] = _string(record, 2)
-            elif kind == FONT:
-                struck.append(bool(record[2] & FONT_IS_STRUCK))
-            elif kind == CELL_STYLES:
-                stated = []  # Those before were the named styles.
-            elif kind == STYLE:
-                stated.append(unpack_from("<2xHH", record))
-        styles = [style_of(codes.get(code, ""), font < len(struck) and struck[font]) for code, font in stated]
-        return {number: style for number, style in enumerate(styles) if style != PLAIN}
 
     def _records(self, path: str) -> Iterator[tuple[int, bytes]]:
         with self._open(path) as part:
@@ -82,14 +86,60 @@ class Xlsb(Package):
             position += size
 
 
+def _meaningful_styles(records: list[tuple[int, bytes]]) -> dict[int, Style]:
+    """By their numbers."""
+    codes = dict(BUILT_IN_FORMATS)
+    fonts: dict[int, Look] = {}
+    fills: dict[int, str] = {}
+    stated: list[tuple[int, ...]] = []
+    for kind, record in records:
+        if kind == FORMAT:
+            codes[unpack_from("<H", record)[0]] = _string(record, 2)
+        elif kind == FONT:
+            fonts[len(fonts)] = Look(is_struck=bool(record[2] & FONT_IS_STRUCK), font_colour=_colour(record[12:]))
+        elif kind == FILL:
+            fills[len(fills)] = _colour(record[4:]) if record[0] else ""
+        elif kind == CELL_STYLES:
+            stated = []  # Those before were the named styles.
+        elif kind == STYLE:
+            stated.append(unpack_from("<2x3H", record))
+    meaningful = {}
+    for number, (code, font, fill) in enumerate(stated):
+        look = fonts.get(font, Look())._replace(code=codes.get(code, ""), fill_colour=fills.get(fill, ""))
+        if look.style != PLAIN:
+            meaningful[number] = look.style
+    return meaningful
+
+
+def _conditional_look(record: bytes) -> Look:
+    stated, position = {}, 6
+    for _ in range(unpack_from("<H", record, 4)[0]):
+        kind, size = unpack_from("<HH", record, position)
+        stated[kind] = record[position + 4 : position + size]
+        position += size
+    return Look(
+        stated.get(CODE, b"")[2:].decode("utf-16-le", "replace"),
+        any(stated.get(STRIKE, b"")),
+        _colour(stated.get(FONT_COLOUR, b"")),
+        "" if stated.get(PATTERN) == b"\0" else _colour(stated.get(FILL_COLOUR, b"")),
+    )
+
+
+def _colour(stated: bytes) -> str:
+    flags, number, tint, *rgb = unpack_from("<BBh3B", stated or bytes(8))
+    kind = flags >> 1
+    if kind in PALETTES:
+        return numbered_colour(PALETTES[kind], number, tint / 0x7FFF)
+    return colour_name(*rgb) if kind == RGB else ""
+
+
 def _note_layout(sheet: Worksheet, kind: int, record: bytes) -> None:
     if kind == COLUMNS:
         first, last, width, flags = unpack_from("<III4xH", record)
         if flags & COLUMN_IS_HIDDEN or not width:
             sheet.hidden_columns.update(range(first, min(last + 1, MAX_COLUMNS)))
     elif kind == MERGE:
-        top, bottom, left, right = unpack_from("<4I", record)
-        sheet.merges.append(Area(range(top + 1, bottom + 2), range(left, right + 1)))
+        sheet.merges.append(Area.between(*unpack_from("<4I", record)))
     elif kind == VIEW:
         sheet.shows_zeros = bool(record[0] & VIEW_SHOWS_ZEROS)
     elif kind in PLACELESS_CELLS:

@@ -8,15 +8,22 @@ from zipfile import ZipFile
 
 from lxml import etree
 
-from tasks.scores.sheets.files.workbooks.calamine import BUILT_IN_FORMATS, Corrections, Package, check_size, corrected
-from tasks.scores.sheets.files.workbooks.number_formats import formatted
+from tasks.scores.sheets.files.workbooks.calamine import (
+    BUILT_IN_FORMATS,
+    Corrections,
+    Package,
+    check_size,
+    corrected,
+    numbered_colour,
+)
 from tasks.scores.sheets.files.workbooks.worksheet import (
     PLAIN,
     Area,
+    Look,
     Style,
     Worksheet,
     check_width,
-    style_of,
+    colour_name,
     styled,
 )
 from tasks.scores.sheets.grid import MAX_COLUMNS
@@ -35,8 +42,8 @@ ODDITIES = {
 }
 """Without one, or a format that matters, no cell needs a closer look. Each starts with a literal, to be found fast."""
 RANGE = re.compile(r"([A-Z]{1,3})(\d{1,9})(?::([A-Z]{1,3})(\d{1,9}))?")
-WHITES = {("rgb", "FFFFFFFF"), ("rgb", "00FFFFFF"), ("theme", "0"), ("indexed", "1"), ("indexed", "9")}
-SHOWS_NOTHING = ";;;"
+RGB = re.compile("[0-9A-Fa-f]{6}$")
+UNSTATED = etree.Element("unstated")
 CHUNK_BYTES = 1 << 20
 
 
@@ -54,10 +61,10 @@ class Xlsx(Package):
                     self._parts[sheet.get("name")] = linked[str(link)]
         # Programs that cannot calculate save 0 for every formula, and ask the spreadsheet to do it on opening.
         self._never_calculated = any(_is_set(part, "fullCalcOnLoad") for part in book.iterfind("{*}calcPr"))
-        styles = self._xml("xl/styles.xml") if "xl/styles.xml" in self._members else etree.Element("styleSheet")
+        styles = self._xml("xl/styles.xml") if "xl/styles.xml" in self._members else UNSTATED
         self._styles = _meaningful_styles(styles)
         conditional = enumerate(styles.iterfind("{*}dxfs/{*}dxf"))
-        self._hiding_styles = {str(number) for number, style in conditional if _hides_zero(style)}
+        self._hiding_styles = {str(number) for number, style in conditional if _conditional_look(style).hides_zero}
 
     def worksheet(self, name: str) -> Worksheet:
         needs_parsing = self._skim(name)
@@ -124,7 +131,7 @@ class Xlsx(Package):
                 yield column, value or "#VALUE!"
             elif "f" in parts and self._is_unsaved(kind, value):
                 yield column, UNSAVED
-            elif style and style.code and kind == "n" and value:
+            elif style and (style.code or style.is_invisible) and kind == "n" and value:
                 yield column, styled(float(value), style)
             elif style and style.is_struck:
                 yield column, style
@@ -149,35 +156,44 @@ def _meaningful_styles(styles: etree._Element) -> dict[str, Style]:
     for form in styles.iterfind("{*}numFmts/{*}numFmt"):
         codes[form.get("numFmtId", "")] = form.get("formatCode", "")
     fonts = {str(number): font for number, font in enumerate(styles.iterfind("{*}fonts/{*}font"))}
+    fills = {str(number): fill for number, fill in enumerate(styles.iterfind("{*}fills/{*}fill"))}
     meaningful = {}
     for number, stated in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
-        font = fonts.get(stated.get("fontId", ""), etree.Element("font"))
-        style = style_of(codes.get(stated.get("numFmtId", ""), ""), _is_struck(font))
-        if not style.code and _is_white(font) and stated.get("fillId", "0") == "0":
-            style = style._replace(code=SHOWS_NOTHING)
+        font, fill = fonts.get(stated.get("fontId", ""), UNSTATED), fills.get(stated.get("fillId", ""), UNSTATED)
+        style = _look(codes.get(stated.get("numFmtId", ""), ""), font, _fill_colour(fill, "fgColor")).style
         if style != PLAIN:
             meaningful[str(number)] = style
     return meaningful
 
 
-def _hides_zero(style: etree._Element) -> bool:
-    """Whether a conditional style shows 0 as something else, struck through, or in white on white."""
-    form, font = style.find("{*}numFmt"), style.find("{*}font")
-    if form is not None and "0" not in formatted(0.0, form.get("formatCode", "")):
-        return True
-    if font is None:
-        return False
-    return _is_struck(font) or (_is_white(font) and style.find("{*}fill//{*}bgColor") is None)
+def _conditional_look(style: etree._Element) -> Look:
+    code = _child(style, "numFmt").get("formatCode", "")
+    return _look(code, _child(style, "font"), _fill_colour(_child(style, "fill"), "bgColor"))
 
 
-def _is_white(font: etree._Element) -> bool:
-    colour = font.find("{*}color")
-    return colour is not None and colour.get("tint") is None and any(item in WHITES for item in colour.items())
+def _look(code: str, font: etree._Element, fill_colour: str) -> Look:
+    strike = _child(font, "strike")
+    is_struck = strike is not UNSTATED and strike.get("val") not in ("0", "false")
+    return Look(code, is_struck, _colour(_child(font, "color")), fill_colour)
 
 
-def _is_struck(font: etree._Element) -> bool:
-    strike = font.find("{*}strike")
-    return strike is not None and strike.get("val") not in ("0", "false")
+def _fill_colour(fill: etree._Element, tag: str) -> str:
+    """A cell's style states it as the pattern's foreground, and a conditional format as its background."""
+    if _child(fill, "patternFill").get("patternType") == "none":
+        return ""
+    return _colour(_child(fill, tag)) or _colour(_child(fill, "color"))  # The second is a gradient's.
+
+
+def _colour(colour: etree._Element) -> str:
+    for palette in "theme", "indexed":
+        if number := colour.get(palette):
+            return numbered_colour(palette, int(number), float(colour.get("tint") or 0))
+    rgb = RGB.search(colour.get("rgb", ""))
+    return colour_name(*bytes.fromhex(rgb[0])) if rgb else ""
+
+
+def _child(element: etree._Element, tag: str) -> etree._Element:
+    return next(element.iter("{*}" + tag), UNSTATED)
 
 
 def _is_hidden(element: etree._Element, size: str) -> bool:
