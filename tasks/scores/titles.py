@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from tasks.core.text import folded, squeezed
-from tasks.scores.ordering import number_of
+from tasks.scores.ordering import natural, number_of
 
 _NUMERAL = "[0-9０-９一二三四五六七八九十]"
 _NOT_AFTER = "(?<![0-9０-９])(?<!令和|平成)(?<![RＲ])"
@@ -34,13 +34,35 @@ HELPER = re.compile(
 """A worksheet of statistics or of settings, such as a workbook of marks often has beside them."""
 UNNAMED_TAB = re.compile(r"(?i)(sheet|シート|工作表) ?\d+")
 LAST_YEAR = re.compile(r"(?i)昨年|前年|去年|過年度|上学年|(last|previous)[ _-]?year")
+LEAVERS = re.compile(r"(?i)転出|退学|除籍|转出|withdrawn|dropped|leavers")
+ELECTIVE = re.compile(r"(?i)選択(?!問題|式|肢)|[选選][修考]|선택|elective|optional")
+RESULTS = re.compile(
+    r"(?i)まとめ|通知[表票]|要録|観点別|個票|計算用|作業用|成績処理|[汇総总][总括评]|目標|目标|前回|名簿|名列|名[单册]|花名册|出欠|出席簿|考勤"
+    r"|^(学年|年間|通年|総合|全年)(成績|成绩)?$|(?<![a-z])(overall|overview|annual|report cards?|targets?|roster"
+    r"|class ?list|attendance|(final|term|course|year) grades?)(?![a-z])"
+)
+"""A sheet that lists students with numbers that are no marks of a paper."""
 _EXAMPLE = re.compile(
-    r"(?i)(記入|入力)?例|見本|サンプル|原本|ひな[形型]|雛形|テンプレート?|[示样]例|模板|example|template"
+    r"(?i)(記入|入力)?例|見本|サンプル|原本|ひな[形型]|雛形|テンプレート?|[示样]例|模板|example|sample|template"
 )
+_OCCASIONS = {
+    "stage": r"(?P<n1>中間|期中|중간|\bmid ?(term|year|sem))"
+    r"|(?P<n2>期末|学年末|기말|\bfinals?\b|\bend ?(of )?(term|year))",
+    "term": rf"(?P<n1>前期|上学期)|(?P<n2>後期|下学期)|第?({_NUMERAL})(?:学期|학기)"
+    r"|\b(?:term|semester|quarter) ?(\d)\b",
+    "round": rf"({_NUMERAL}+)[回次]|\b(?:quiz|test|exam|mock) ?(\d\d?)\b",
+    "month": rf"({_NUMERAL}+)月(?!考|{_NUMERAL})",
+    "year": r"(20\d\d)(?:年度|学年)",
+    "year of an era": r"(?:令和|平成)(\d+)年(?!\d+月)",
+}
+"""What tells one exam from another. A group holds its number, or is named after it."""
+SITTING = {"stage", "round", "month"}
+"""The aspects that name one exam, and not a stretch of time."""
 _CORRECTED = (
-    r"(?:訂正|修正|差し?替え?|改訂?|最?新|最終|確定|更正|修改|订正)[版後済]?|corrected|revised|fixed|updated|new"
+    r"(?:訂正|修正|差し?替え?|改訂?|最?新|最終|確定|調整|補正|更正|修改|订正)[版後済]?"
+    r"|corrected|revised|fixed|updated|curved|adjusted|new"
 )
-_SUPERSEDED = r"(?:修正|訂正)前|の?コピー|副本|バックアップ|旧版?|copy(?: of)?|old|backup|bak"
+_SUPERSEDED = r"(?:修正|訂正|調整|補正)前|の?コピー|副本|バックアップ|旧版?|copy(?: of)?|old|backup|bak"
 _COPY_MARK = re.compile(
     rf"(?<![a-z])(?:(?P<superseded>{_SUPERSEDED})|(?P<corrected>{_CORRECTED}|v(?:er)?\.?\d))(?![a-z])(?: ?\d+$)?"
     r"|\(\d\)$|\d[\d-]{3,}$"
@@ -76,6 +98,34 @@ def year_number(year: str) -> str:
     found = _YEAR.search(year)
     number = found[found.lastgroup or 0] if found else year.strip()
     return str(number_of(number)) if found or number.isdecimal() else folded(year)
+
+
+def occasions_in(text: str) -> dict[str, set[int | str]]:
+    """Which exam a name or a title speaks of: 2学期期末 is term 2, stage 2."""
+    plain, found = " ".join(SEPARATORS.split(folded(text))), {}
+    for aspect, pattern in _OCCASIONS.items():
+        numbers = set()
+        for mention in re.finditer(pattern, plain):
+            numeral = mention.lastgroup[1:] if mention.lastgroup else mention[mention.lastindex or 0]
+            numbers.add(natural(numeral)[0][1])
+        if numbers:
+            found[aspect] = numbers
+    if MAKE_UP.search(text):  # It is sat later than its exam.
+        found.pop("month", None)
+    return found
+
+
+def summed_up_terms(names: Sequence[str]) -> list[str]:
+    """Those that name only a term, such as 1学期 or 前期成績, beside others that name exams in it."""
+    sittings = [said for said in map(occasions_in, names) if said.keys() & SITTING]
+    found = []
+    for name in names:
+        term = occasions_in(name).get("term")
+        rest = re.sub(_OCCASIONS["term"], "", " ".join(without_class(folded(name))))
+        is_term = term and re.fullmatch(r"[\d\s]*(の?成績|成绩|grades?|marks)?", rest)
+        if is_term and any(said.get("term", term) == term for said in sittings):
+            found.append(name)
+    return found
 
 
 def is_example(name: str) -> bool:

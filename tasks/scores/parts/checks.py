@@ -4,20 +4,23 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import combinations
+from statistics import mode
 
 from tasks.core.messages import Message, WayOut, first_few
 from tasks.core.stats.integers import ABSENT, BLANK, Integers
+from tasks.scores.parts.listing import names_results, subject_in
 from tasks.scores.parts.matching import NAMES_SHOWN, ExamFlags, Matching, Part, unlikely
 from tasks.scores.parts.subjects import Subjects, are_two_subjects, is_among
 from tasks.scores.sheets.vocabulary import kind_of
 from tasks.scores.students.keys import mostly_shared
 from tasks.scores.students.register import AS_OTHERS, BY_ID, BY_NAME, Identity, MatchBy, pairs_shown, two_ids
-from tasks.scores.titles import LAST_YEAR, is_example
+from tasks.scores.titles import ELECTIVE, LAST_YEAR, LEAVERS, class_in, is_example, occasions_in, summed_up_terms
 
 UNMATCHED = "unmatched"
 FEWEST_WHO_OPT_OUT = 0.2
 """A subject that this share of students lack may be an elective. Fewer are more likely absent."""
 SMALLEST_CLASS = 5
+NO_MARKS = "-marks"
 MOST_COMPARED = 300
 """Among more students who each lack a part, some names or ids are alike by chance."""
 ALIKE = 0.75
@@ -31,12 +34,13 @@ def unusable_parts(parts: Sequence[Part], flags: ExamFlags) -> Iterator[Message]
     """A subject's sheet with no marks yet would pass for a roster, and a table of averages for students."""
     anonymous = [part for part in parts if part.reading.ids == "generated" and not part.listed.name_keys]
     strays = [part for part in parts if is_example(part.name) or LAST_YEAR.search(part.name)]
+    strays += _named_like_no_marks([part for part in parts if not part.is_roster and part not in strays])
     for part in parts:
         leave_out = flags.leaving_out(Message("Leave out {part}", part=part.label), part)
         headers = [each.header for each in part.reading.columns if kind_of(each.header) in ("points", "subject")]
         if part in strays and len(strays) < len(parts) and not flags.keeps(part):
             yield Message(
-                "{part} is named like an example, or a sheet of another year.",
+                "{part} is named like a sheet of something else: an example, another year, results or a roster.",
                 leave_out,
                 flags.keeping(Message("If it belongs to this exam"), part.key),
                 part=part.label,
@@ -55,6 +59,52 @@ def unusable_parts(parts: Sequence[Part], flags: ExamFlags) -> Iterator[Message]
                 AS_OTHERS,
                 part=part.label,
             )
+
+
+def _named_like_no_marks(parts: Sequence[Part]) -> list[Part]:
+    """評定 or 数学_偏差値 would be one more subject. 1組_集計 is all that its class has, and so is its marks."""
+    uses = Counter((class_in(part.name), subject_in(part.name)) for part in parts)
+    terms, found = summed_up_terms([part.name for part in parts]), []
+    for part in parts:
+        named = class_in(part.name), subject_in(part.name)
+        is_the_only_one = any(named) and uses[named] == 1
+        has_subjects = any(kind_of(header) == "subject" for header in part.reading.subjects)
+        may_be_results = not (is_the_only_one or has_subjects)
+        if LEAVERS.search(part.name) or (may_be_results and (part.name in terms or names_results(part.name))):
+            found.append(part)
+    return found if len(found) < len(parts) else []
+
+
+def other_exams(subjects: Subjects, cohorts: list[str], matching: Matching, flags: ExamFlags) -> Iterator[Message]:
+    """1組_中間 and 2組_期末 would be ranked together, and 国語_中間 and 数学_期末 added up."""
+    occasions = {part: occasions_in(part.heading) | occasions_in(part.name) for part in subjects}
+    together: dict[tuple[str, str], list[Part]] = defaultdict(list)
+    for part, names in subjects.items():
+        cohort = cohorts[matching.students[part][0]]
+        for name in names:
+            together[cohort, name].append(part)
+    by_subject = defaultdict(list)
+    for part in subjects:
+        by_subject[subject_in(part.name)].append(part)
+    if len(set(cohorts)) == 1 and "" not in by_subject and all(len(parts) == 1 for parts in by_subject.values()):
+        together["", ""] = list(subjects)
+    odd: dict[Part, Part] = {}
+    for parts in together.values():
+        for aspect in {aspect for part in parts for aspect in occasions[part]}:
+            said = {part: occasions[part][aspect] for part in parts if aspect in occasions[part]}
+            [(usual, _)] = Counter(number for numbers in said.values() for number in numbers).most_common(1)
+            like_most = next(part for part in said if usual in said[part])
+            odd |= {part: like_most for part in said if usual not in said[part] and not flags.keeps(part)}
+    if odd:
+        asked = [part for part in subjects if part in odd]
+        yield Message(
+            "by their names or titles, {parts} and {other} are of different exams. Keep one exam's sheets together.",
+            WayOut("Name the one to leave out", {"leave_out": None}),
+            unlikely(flags.keeping(Message("If it belongs to this exam"), *(part.key for part in asked))),
+            kind="other_exam",
+            parts=[part.label for part in asked],
+            other=odd[asked[0]].label,
+        )
 
 
 def not_on_the_roster(matching: Matching) -> Iterator[Message]:
@@ -242,25 +292,56 @@ class Attendance:
         )
 
     def seeming_electives(self) -> Iterator[Message]:
-        """A subject's sheet that lacks many students, of any class, may be an elective's. The total depends on it."""
-        missed: Counter[tuple[Part, str]] = Counter()
+        """A subject's sheet that lacks students, of any class, may be an elective's. The total depends on it."""
+        missed: dict[tuple[Part, str], list[int]] = defaultdict(list)
         for (lacking, subjects), students in self._gaps.items():
-            scattered = len(students) - len(self._in_whole_classes(students))
-            missed.update({(part, subject): scattered for part in lacking[:1] for subject in subjects})
-        many = max(SMALLEST_CLASS, FEWEST_WHO_OPT_OUT * len(self._matching))
-        asked = [
-            (part, subject)
-            for (part, subject), count in missed.items()
-            if count >= many and not self._flags.keeps(part, about=f"-{subject}")
-        ]
+            scattered = set(students) - set(self._in_whole_classes(students))
+            for subject in subjects if lacking and scattered else ():
+                missed[lacking[0], subject] += scattered
+        asked = []
+        for (part, subject), students in missed.items():
+            is_named_so = ELECTIVE.search(f"{part.name} {subject}")
+            is_likely = is_named_so or self._are_many(students) or self._took_another(students, part)
+            if is_likely and not self._flags.keeps(part, about=f"-{subject}"):
+                asked.append((part, subject))
         if asked:
             names = list(dict.fromkeys(subject for _, subject in asked))
             yield Message(
-                "many students have no row for {subjects}. Did they not take it, or were they absent?",
+                "some students have no row for {subjects}. Did they not take it, or were they absent?",
                 WayOut("If each is a subject that only some take", {"electives": [*self._flags.electives, *names]}),
                 self._flags.keeping(Message("If they were all absent"), *(f"{part.key}=-{of}" for part, of in asked)),
                 subjects=names,
             )
+
+    def _are_many(self, students: list[int]) -> bool:
+        """More than are away on a day."""
+        everyone = len(self._matching)
+        is_half = len(students) > 1 and 2 * len(students) >= everyone
+        return is_half or len(students) >= max(SMALLEST_CLASS, FEWEST_WHO_OPT_OUT * everyone)
+
+    def _took_another(self, students: list[int], part: Part) -> bool:
+        """Whether most of those whom the part lacks have as many subjects as its own students, all the same."""
+        usual = mode(map(self._subject_count, self._matching.members[part]))
+        return 2 * sum(self._subject_count(student) >= usual for student in students) > len(students)
+
+    def _subject_count(self, student: int) -> int:
+        return len({subject for part in self._parts_of[student] for subject in self._subjects[part]})
+
+    def enrolled_without_marks(self) -> Iterator[Message]:
+        """Many on the roster whom no other part has, as when a class's sheet was forgotten."""
+        for roster in self._matching.rosters:
+            lost = [student for student in sorted(self._matching.members[roster]) if not self._parts_of[student]]
+            rooms = {at: "-".join(self._matching.identities[at].room) for at in lost}
+            lost = [at for at in lost if not self._flags.keeps(roster, about=rooms[at] + NO_MARKS)]
+            asked = lost if self._are_many(lost) else self._in_whole_classes(lost)
+            if asked:
+                items = [f"{roster.key}={rooms[student]}{NO_MARKS}" for student in asked]
+                yield Message(
+                    "{part} lists students whom no sheet of marks has: {students}. Add their sheet.",
+                    unlikely(self._flags.keeping(Message("If they were all absent"), *items)),
+                    part=roster.label,
+                    students=self._matching.named(asked),
+                )
 
     def _in_whole_classes(self, students: list[int]) -> list[int]:
         """Those whose classmates are all among them."""
@@ -294,16 +375,11 @@ class Attendance:
 
     def warnings(self) -> Iterator[Message]:
         """Who is absent in a subject because its sheet has no row for them."""
-        missed: Counter[str] = Counter()
-        for (_, subjects), students in self._gaps.items():
-            missed.update(dict.fromkeys(subjects, len(students)))
-        chosen = [subject for subject, count in missed.items() if count >= FEWEST_WHO_OPT_OUT * len(self._matching)]
-        offer = WayOut("If each is a subject that only some take", {"electives": [*self._flags.electives, *chosen]})
         for (lacking, subjects), students in self._gaps.items():
             named = self._matching.named(sorted(students))
             if lacking:
                 parts = [part.label for part in lacking]
-                warning = Message(
+                yield Message(
                     "not in {parts}, and so absent in {subjects}: {students}",
                     kind="missing_from_part",
                     parts=parts,
@@ -311,13 +387,12 @@ class Attendance:
                     students=named,
                 )
             else:
-                warning = Message(
+                yield Message(
                     "in no sheet that has {subjects}, and so absent there: {students}",
                     kind="missing_from_part",
                     subjects=subjects,
                     students=named,
                 )
-            yield warning.offering(offer) if set(subjects) & set(chosen) else warning
 
 
 def _look_alike(first: Identity, second: Identity) -> bool:

@@ -80,13 +80,15 @@ def _combined(parts: Sequence[Part], flags: ExamFlags, questions: list[Message])
     scales, attendance = Scales(subjects, flags), checks.Attendance(subjects, late, cohorts, matching, flags)
     years = classes.several_years(cohorts)
     questions += years or scales.questions(late, cohorts, matching)
+    questions += checks.other_exams(subjects, cohorts, matching, flags)
     if is_matched and not years:
         misfits = []
         if not flags.stack:
             misfits = [*copies.renumbered(on_time, matching, flags)]
+            misfits = misfits or [*copies.left_over_marks(on_time, flags)]
             misfits = misfits or [*checks.unrelated(on_time, cohorts, matching, flags)]
         misfits = misfits or [*attendance.halves(marks.points), *attendance.classes_without_a_subject()]
-        misfits = misfits or [*attendance.seeming_electives()]
+        misfits = misfits or [*attendance.seeming_electives(), *attendance.enrolled_without_marks()]
         questions += misfits or attendance.unknown_late_takers(names, marks.points)
         questions += copies.repeats(on_time, names, marks.points, matching, flags)
         questions += _without_class(students, matching, flags)

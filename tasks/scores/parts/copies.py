@@ -1,6 +1,6 @@
 """Parts that give a student the same subject again: make-ups, which fill absences, and copies, which are questions."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 
@@ -21,7 +21,9 @@ from tasks.scores.titles import MAKE_UP, class_in, kind_of_copy, original_of
 COUNTED_TWICE = "counted_twice"
 PROOF_OF_A_COPY = 4
 """How many different marks must agree before that is no chance."""
-MOSTLY, NEARLY_ALL = 0.8, 0.9
+PROOF_OF_HALF_A_COPY = 10
+HALF, MOSTLY, NEARLY_ALL = 0.5, 0.8, 0.9
+ROWS_COMPARED = 40
 
 
 def copies(parts: Sequence[Part], matching: Matching, flags: ExamFlags) -> dict[Part, Message]:
@@ -34,22 +36,30 @@ def copies(parts: Sequence[Part], matching: Matching, flags: ExamFlags) -> dict[
         ours, theirs = _shared_marks(first, second, matching)
         if not ours.size or MAKE_UP.search(second.name):
             continue
-        is_general = has_general_header(first) and has_general_header(second)
-        if is_general and flags.keeps(first, second):
+        are_lone = _are_lone_marks(first, second)
+        if are_lone and flags.keeps(first, second):
             continue
         # Quiz (1) and Quiz (2) are two quizzes.
         is_named_so = original_of(first.name) == original_of(second.name) and kind_of_copy(first.name) != "numbered"
         has_both_marks = ((ours > BLANK) & (theirs > BLANK)).any()
-        if has_both_marks and (is_named_so or (is_general and _mostly_agree(ours, theirs))):
+        if has_both_marks and (is_named_so or (are_lone and _mostly_agree(ours, theirs))):
             found[second] = _copy_question(first, second, int((ours != theirs).sum()), is_named_so, flags)
     return found
+
+
+def _are_lone_marks(first: Part, second: Part) -> bool:
+    """Whether each has one column, which would be a subject of its own."""
+    ours, theirs = first.reading.subjects, second.reading.subjects
+    if has_general_header(first) or has_general_header(second):
+        return has_general_header(first) and has_general_header(second)
+    return len(ours) == len(theirs) == 1 and subject_key(ours[0]) != subject_key(theirs[0])
 
 
 def _shared_marks(first: Part, second: Part, matching: Matching) -> tuple[Integers, Integers]:
     """The marks of the students that both have, under the headers that both have."""
     _, our_rows, their_rows = np.intersect1d(matching.students[first], matching.students[second], return_indices=True)
     our_columns, their_columns = [0], [0]
-    if not (has_general_header(first) and has_general_header(second)):
+    if not _are_lone_marks(first, second):
         ours, theirs = (list(map(subject_key, part.reading.subjects)) for part in (first, second))
         our_columns = [at for at, header in enumerate(ours) if header in theirs]
         their_columns = [theirs.index(ours[at]) for at in our_columns]
@@ -62,7 +72,9 @@ def _mostly_agree(ours: Integers, theirs: Integers) -> bool:
     ours, theirs = ours[both], theirs[both]
     [(commonest, _)] = Counter(ours.tolist()).most_common(1)
     is_same = ours == theirs
-    return len(set(ours[is_same].tolist())) >= PROOF_OF_A_COPY and bool(is_same[ours != commonest].mean() >= MOSTLY)
+    different = len(set(ours[is_same].tolist()))
+    enough = HALF if different >= PROOF_OF_HALF_A_COPY else MOSTLY
+    return different >= PROOF_OF_A_COPY and bool(is_same[ours != commonest].mean() >= enough)
 
 
 def _copy_question(first: Part, second: Part, differing: int, is_named_so: bool, flags: ExamFlags) -> Message:
@@ -78,7 +90,7 @@ def _copy_question(first: Part, second: Part, differing: int, is_named_so: bool,
         ways_out = [leaving_out(first), leaving_out(second)]
     elif is_identical and subject_in(second.name) in ("", subject_in(first.name)):
         ways_out = [leaving_out(second)]
-    may_keep = has_general_header(first) and has_general_header(second) and first.name != second.name
+    may_keep = _are_lone_marks(first, second) and first.name != second.name
     keep = Message("If they are two subjects")
     if ways_out:
         ways_out += [flags.keeping(keep, second.key)] if may_keep else []
@@ -244,6 +256,35 @@ def renumbered(subjects: Subjects, matching: Matching, flags: ExamFlags) -> Iter
                 first=first.label,
                 second=second.label,
             )
+
+
+def left_over_marks(subjects: Subjects, flags: ExamFlags) -> Iterator[Message]:
+    """Other students with the same marks row by row, as where one class's sheet was made from another's."""
+    columns: dict[str, dict[Part, Integers]] = defaultdict(dict)
+    for part, named in subjects.items():
+        for name, column in named.items():
+            marks = part.marks.points[:ROWS_COMPARED, column]
+            steps = np.diff(marks[marks > BLANK])
+            if (steps > 0).any() and (steps < 0).any():  # Sorted marks agree by chance.
+                columns[name][part] = np.append(marks, np.full(ROWS_COMPARED - len(marks), BLANK))
+    copied: dict[tuple[Part, Part], list[str]] = defaultdict(list)
+    for name, of_parts in columns.items():
+        parts, table = list(of_parts), np.array(list(of_parts.values()))
+        for at, second in enumerate(parts):
+            agreeing = ((table[:at] == table[at]) & (table[at] > BLANK)).sum(axis=1)
+            first = parts[agreeing.argmax()] if agreeing.any() else None
+            if first and _mostly_agree(of_parts[first], table[at]) and not flags.keeps(first, second):
+                copied[first, second].append(name)
+    for (first, second), names in copied.items():
+        yield Message(
+            "{second} has the marks of {first} in {subjects}, row by row, for other students. If it was made from a "
+            "copy, type its own marks.",
+            unlikely(flags.keeping(Message("If the marks are right"), second.key)),
+            kind="copied_marks",
+            first=first.label,
+            second=second.label,
+            subjects=names,
+        )
 
 
 def repeats(

@@ -14,12 +14,12 @@ from tasks.core.storage import Location
 from tasks.core.text import folded
 from tasks.scores.ordering import natural
 from tasks.scores.sheets.vocabulary import kind_of
-from tasks.scores.titles import MAKE_UP, class_in, without_class
+from tasks.scores.titles import HELPER, MAKE_UP, RESULTS, class_in, common_words, without_class, words_of
 
 SHEET_SUFFIX = re.compile(r"(?i)\.((csv|tsv|txt)(\.(gz|bz2|xz|zst|zip))?|xls[xmb]?|ods|parquet)$")
 OTHER_SHEET_SUFFIX = re.compile(
     r"(?i)\.(numbers|gsheet|et|ett|cell|fods|ots|sxc|xlt[xm]?|xml|html?|mht|dif|slk|prn|dbf|json|zip|7z|rar|lzh|gz|tar"
-    r"|icloud|crdownload|part|lnk|url)$"
+    r"|dat|tab|sav|icloud|crdownload|part|lnk|url)$|^(?!readme|licen[cs]e|makefile|icon)[^.]+$"
 )
 """Files that are likely to hold marks, or to stand for a file that does, and that are not read."""
 HIDDEN = re.compile(r"(?i)\.(?!.*\.icloud$)|~\$|(thumbs\.db|desktop\.ini|.*\.tallyflow\.toml)$")
@@ -81,15 +81,28 @@ class Listing:
         unread = []
         for name in self.other_files:
             bare = stem(name.rpartition(".")[0] or name).lstrip(".")
-            if folded(bare) not in exported and (OTHER_SHEET_SUFFIX.search(name) or _is_named_like_a_part(bare)):
+            if folded(bare) not in exported and (OTHER_SHEET_SUFFIX.search(name) or self._is_named_like_a_part(bare)):
                 unread.append(name)
         return unread
+
+    def _is_named_like_a_part(self, name: str) -> bool:
+        """理科 and 3組 are, and beside 1組_期末 so are 3組_期末 and 3組の成績. 理科の問題 is not."""
+        if re.search("問題|解答|答案|试[题卷]", name):
+            return False
+        sheets = list(map(stem, self.sheets))
+        classes = set(map(class_in, sheets)) - {""}
+        if classes and class_in(name) and class_in(name) not in classes:
+            return True
+        shared = common_words(name, sheets)
+        own = " ".join(word for word in words_of(name) if word not in shared)
+        rest = " ".join(without_class(own))
+        return bool(own) and rest == subject_in(own)
 
     def questions(self, leave_out: Collection[str], prefix: str = "") -> list[Message]:
         """About the unread sheets. `prefix` goes before a name in a way out."""
         if not (unread := self.unread_sheets):
             return []
-        is_surely_a_part = any(_is_named_like_a_part(name.lstrip(".").partition(".")[0]) for name in unread)
+        is_surely_a_part = any(self._is_named_like_a_part(name.lstrip(".").partition(".")[0]) for name in unread)
         names = None if is_surely_a_part else [*leave_out, *(prefix + name for name in unread)]
         question = Message(
             "these may hold marks, and cannot be read: {files}. Save each as xlsx or CSV in this folder.",
@@ -117,10 +130,10 @@ def subject_in(name: str) -> str:
     return " ".join(word for word in without_class(MAKE_UP.sub(" ", name)) if kind_of(word) == "subject")
 
 
-def _is_named_like_a_part(name: str) -> bool:
-    """Whether it is a subject or a class and nothing else: 理科 or 3組, but not 理科の問題."""
-    rest = " ".join(without_class(name))
-    return bool(class_in(name) or rest) and rest == subject_in(name) and not re.search("問題|解答|答案|试[题卷]", rest)
+def names_results(name: str) -> bool:
+    """Whether a name is that of totals, grades, targets, a roster or the like, and not of a paper's marks."""
+    words = re.sub(r"^\d+\.? ", "", " ".join(without_class(name)))
+    return bool(RESULTS.search(words) or HELPER.search(words)) or kind_of(words) in ("total", "derived")
 
 
 def stem(name: str) -> str:

@@ -29,6 +29,8 @@ class Part:
     key: str
     reading: SheetReading
     marks: Marks
+    heading: str = ""
+    """Its worksheet's name, and the titles above its table."""
 
     def __len__(self) -> int:
         return len(self.marks.students)

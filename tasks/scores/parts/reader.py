@@ -4,6 +4,7 @@ import builtins
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -84,7 +85,7 @@ class ExamReader:
         self._map, questions = map, self._unread_sheets()
         try:
             parts = self._open(self._options)
-            questions += self._unread_make_ups(parts)
+            questions += [*self._unread_make_ups(parts), *self._hidden_parts(parts)]
             yield from self._batches(parts, progress)
         except BadInput as refusal:
             if refusal.message.kind == "several_worksheets":
@@ -131,6 +132,25 @@ class ExamReader:
             worksheets=unread,
         )
         return [question.at(file=str(self._listing.source))] if unread else []
+
+    def _hidden_parts(self, parts: list[OpenPart]) -> list[Message]:
+        """A question, if --sheet all passes over a hidden worksheet of a class or a subject that no other has."""
+        if self._options.sheet != ALL:
+            return []
+        hidden: dict[str, None] = {}
+        for file, named_in in product(dict.fromkeys(part.file for part in parts), (class_in, subject_in)):
+            read = {named_in(tab) for tab, is_visible in file.worksheets.items() if is_visible} - {""}
+            for tab in file.worksheets if read else ():
+                is_further = named_in(tab) not in ("", *read) and file.holds_numbers(tab)
+                if is_further and not named_among(self._part_options.leave_out, tab.strip()):
+                    hidden[tab.strip()] = None
+        question = Message(
+            "{worksheets} is hidden, and so is not read. Unhide it if it belongs to this exam.",
+            WayOut("If they hold none that count", {"leave_out": [*self._part_options.leave_out, *hidden]}),
+            kind="unread_sheets",
+            worksheets=hidden,
+        )
+        return [question.at(file=str(self._listing.source))] if hidden else []
 
     def _batches(self, parts: list[OpenPart], progress: Progress) -> Iterator[Marks]:
         if len(parts) == 1 and not self._exam_flags(parts).in_names:
@@ -215,7 +235,9 @@ class ExamReader:
             raise BadInput(message) from None
         reading = reader.reading
         notes, warnings = still_to_tell(reading.notes, part, given), still_to_tell(reading.warnings, part, given)
-        return Part(part.name, part.label, part.key, replace(reading, notes=notes, warnings=warnings), whole(batches))
+        reading = replace(reading, notes=notes, warnings=warnings)
+        titles = [cell for row in part.grid.head if row.line < reading.header_line for cell in row.cells]
+        return Part(part.name, part.label, part.key, reading, whole(batches), "; ".join([reading.form, *titles]))
 
     def _other_ids(self, parts: dict[OpenPart, Part], flags: ExamFlags) -> Iterator[WayOut]:
         """An export has several ids for each student, and the other sheets may use any of them."""

@@ -132,7 +132,9 @@ class Scales:
 
 def _is_far_below(low: Paper, high: Paper) -> bool:
     best, median = low.marks.max(), np.median(high.marks)
-    if (low.full and high.full) or not 0 < best <= NARROWER * high.marks.max():
+    if best <= 0:  # As a form has it before the marks are typed.
+        return bool(best == 0 < median)
+    if (low.full and high.full) or best > NARROWER * high.marks.max():
         return False
     are_many = min(len(low.marks), len(high.marks)) >= ENOUGH_FOR_A_MEDIAN
     return bool(best < median or (are_many and np.median(low.marks) <= NARROWER * median))

@@ -12,9 +12,22 @@ from tasks.core.storage import Location
 from tasks.core.text import file_name
 from tasks.scores.options import PartOptions, SeriesOptions, SheetOptions
 from tasks.scores.ordering import APRIL, JANUARY, SEPTEMBER, in_order_of_time
-from tasks.scores.parts.listing import Listing, is_glob, named_among, stem, subject_in
-from tasks.scores.titles import MAKE_UP, UNNAMED_TAB, class_in, kind_of_copy, original_of, year_in
+from tasks.scores.parts.listing import Listing, is_glob, named_among, names_results, stem, subject_in
+from tasks.scores.titles import (
+    LAST_YEAR,
+    MAKE_UP,
+    SITTING,
+    UNNAMED_TAB,
+    class_in,
+    is_example,
+    kind_of_copy,
+    occasions_in,
+    original_of,
+    summed_up_terms,
+    year_in,
+)
 
+ALL_MARKS = re.compile(r"(?i)[\d\W_]*(成績|成绩|一覧|結果|得点|点数)+(表|一览)?|grade(s|book)|marks|scores|results")
 WORKBOOK_SUFFIX = re.compile(r"(?i)\.(xls[xmb]?|ods)$")
 
 
@@ -89,6 +102,11 @@ class ExamFolder:
                 raise BadInput(
                     "there is no exam {name}. The exams are {names}", place=Place(flag="exams"), name=name, names=known
                 )
+        questions = list(self._one_exam_in_parts())
+        if not self._options.exams:
+            questions += [*self._other_sheets(), *self._unread_sheets(), *self._copies(), *self._make_ups()]
+            questions = questions or list(self._unclear_order())
+        ask(questions)
         for name, formula in self.formulas.items():
             if name != file_name(name) or named_among(self.exams, name):
                 raise BadInput(
@@ -97,11 +115,6 @@ class ExamFolder:
                     name=name,
                 )
             named_in(name, formula, [*self.exams, *self.terms])
-        questions = list(self._one_exam_in_parts())
-        if not self._options.exams:
-            questions += [*self._unread_sheets(), *self._copies(), *self._make_ups()]
-            questions = questions or list(self._unclear_order())
-        ask(questions)
 
     def warnings(self) -> list[Message]:
         return [] if self._options.exams else self.listing.warnings()
@@ -116,6 +129,19 @@ class ExamFolder:
                 WayOut("If they are exams", {"keep_parts": None}),
                 kind="parts_as_exams",
                 exams=names,
+            )
+
+    def _other_sheets(self) -> Iterator[Message]:
+        """A term's grades or a summary would be one more step in every student's trend."""
+        others = _named_like_no_exams(list(self.exams))
+        others = [name for name in others if not named_among(self._parts.keep_parts, name)]
+        if others:
+            yield Message(
+                "these would count as exams, and are named like a term, a summary, a roster or the like: {parts}",
+                WayOut("To leave them out", {"leave_out": [*self._parts.leave_out, *others]}),
+                WayOut("If they are exams", {"keep_parts": [*self._parts.keep_parts, *others]}),
+                kind="no_exams",
+                parts=others,
             )
 
     def _unread_sheets(self) -> Iterator[Message]:
@@ -190,6 +216,17 @@ def named_in(term: str, formula: str, members: Sequence[str]) -> list[str]:
     except BadInput as error:
         raise formula_refused(term, formula, error, "terms") from None
     return [name for name in earlier if name in named]
+
+
+def _named_like_no_exams(names: list[str]) -> list[str]:
+    """What most names say is the teacher's way to name an exam: 中間集計 and 期末集計, or 1学期 and 2学期."""
+    results = list(filter(names_results, names))
+    if 2 * len(results) > len(names):
+        results = [name for name in results if not occasions_in(name)]
+    others = [*results, *summed_up_terms(names), *filter(is_example, names), *filter(LAST_YEAR.search, names)]
+    if any(occasions_in(name).keys() & SITTING for name in names):
+        others += [*filter(ALL_MARKS.fullmatch, names), *filter(UNNAMED_TAB.fullmatch, names)]
+    return [name for name in names if name in others] if set(names) - set(others) else []
 
 
 def _are_classes(names: list[str]) -> bool:

@@ -65,7 +65,9 @@ class Exam:
     def _save(self, path, sheets):
         with xlsxwriter.Workbook(path, {"strings_to_numbers": True}) as book:
             for name, content in sheets.items():
-                sheet = book.add_worksheet(name)
+                sheet = book.add_worksheet(name.removeprefix("hidden "))
+                if name.startswith("hidden "):
+                    sheet.hide()
                 for line, row in enumerate(content.split("|")):
                     sheet.write_row(line, 0, row.split(","))
 

@@ -183,4 +183,5 @@ def test_the_same_students_under_other_ids_are_not_counted_twice(exam):
 def test_parts_must_agree_on_a_class_unless_the_roster_gives_it(exam):
     exam.files({"a.csv": "学籍番号,組,国語|S3,1組,40|S1,1組,50", "b.csv": "学籍番号,組,数学|S3,A,60|S1,１組,70"})
     exam.refusal("S3 is in 1組 by a.csv, but in A by b.csv", group_by="組")
-    assert exam.files({"名簿.csv": ROSTER}).read(group_by="組").column("group") == ["1組", "1組", "2組", "2組"]
+    [absent] = exam.files({"名簿.csv": ROSTER}).to_mend("S4 上田, S2 江口", group_by="組")
+    assert exam.read(group_by="組", **absent).column("group") == ["1組", "1組", "2組", "2組"]

@@ -37,14 +37,15 @@ def test_keeping_a_part_answers_one_question(exam):
 
 def test_a_whole_class_that_one_subjects_file_lacks(exam):
     rows = [f"|{1 + at // 6},{at},生徒{at},{mark}" for at, mark in enumerate(JAPANESE + MATH)]
+    math = [f"|{1 + at // 6},{at},生徒{at},{mark}" for at, mark in enumerate(MATH + JAPANESE)]
     head = "組,番号,氏名,"
-    exam.files({"国語.csv": f"{head}国語" + "".join(rows), "数学.csv": f"{head}数学" + "".join(rows[:6])})
+    exam.files({"国語.csv": f"{head}国語" + "".join(rows), "数学.csv": f"{head}数学" + "".join(math[:6])})
     _, absent = exam.to_mend("class 2", "数学")
-    assert exam.read(**absent).subject("数学") == JAPANESE + [None] * 6
-    assert "生徒11" in exam.files({"数学.csv": f"{head}数学" + "".join(rows[:11])}).read().warnings
+    assert exam.read(**absent).subject("数学") == MATH + [None] * 6
+    assert "生徒11" in exam.files({"数学.csv": f"{head}数学" + "".join(math[:11])}).read().warnings
 
 
-@pytest.mark.parametrize("name", ["記入例", "Example", "1組(昨年度)"])
+@pytest.mark.parametrize("name", ["記入例", "Example", "1組(昨年度)", "転出者"])
 def test_an_example_or_last_years_sheet_is_no_class(exam, name):
     exam.workbook({name: marks([80, 65], "数学", 1), "1組": marks(MATH, "数学"), "2組": marks(JAPANESE, "数学", 1201)})
     assert exam.read(**exam.refusal(name)[0]).subject("数学") == MATH + JAPANESE
@@ -86,7 +87,7 @@ def test_a_subfolder_of_sheets(exam):
 
 
 @pytest.mark.parametrize(
-    "name", ["理科.numbers", "理科.pdf", "3組.jpg", ".理科.csv.icloud", "marks.gsheet", "rest.zip"]
+    "name", ["理科.numbers", "理科.pdf", "3組.jpg", ".理科.csv.icloud", "marks.gsheet", "rest.zip", "marks"]
 )
 def test_a_file_that_may_hold_marks_and_cannot_be_read(exam, name):
     exam.files({"国語.csv": marks(JAPANESE), name: "?"}).refusal(name)
@@ -176,10 +177,121 @@ def test_school_years_in_a_column_of_each_part(exam):
     assert (exam.read(**apart).column("cohort"), len(exam.read(**pooled).students)) == (["1", "1", "2", "2"], 4)
 
 
-@pytest.mark.parametrize("names", [("2年1組", "2年2組"), ("令和6年_東", "令和7年_西"), ("2025年度 東", "2026年度 西")])
+@pytest.mark.parametrize("names", [("2年1組", "2年2組"), ("令和7年_東", "2025年度 西")])
 def test_names_that_hold_no_two_school_years(exam, names):
     exam.files({f"{name}.csv": marks(MATH[at:], "数学", 1101 + 100 * at) for at, name in enumerate(names)})
     assert len(exam.read().students) == 11
+
+
+def two_classes(first, second):
+    return {f"{first}.csv": marks(MATH, "数学"), f"{second}.csv": marks(JAPANESE, "数学", 1201)}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("1組_中間", "2組_期末"),
+        ("1学期 1組", "2学期 2組"),
+        ("第一次月考1班", "第二次月考2班"),
+        ("東_6月", "西_9月"),
+        ("2025年度 東", "2026年度 西"),
+        ("Class A Midterm", "Class B Final"),
+        ("Quiz 1 North", "Quiz 2 South"),
+    ],
+)
+def test_classes_of_two_exams_are_not_pooled(exam, names):
+    exam.files(two_classes(*names)).refusal("different exams", *names)
+    assert len(exam.read(keep_parts=names[1]).students) == len(exam.read(cohort_by="sheet").students) == 12
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("1組_1学期期末", "2組_前期末"),
+        ("1組 6月30日", "2組 7月1日"),
+        ("Class A", "Class B final"),
+        ("Class A midterm", "Class B midterm final"),
+        ("1組_集計", "2組"),
+        ("North totals", "South totals"),
+    ],
+)
+def test_classes_of_one_exam_under_unlike_names(exam, names):
+    assert exam.files(two_classes(*names)).read().subject("数学") == MATH + JAPANESE
+
+
+def test_a_title_or_a_worksheets_name_tells_of_another_exam(exam):
+    exam.files({"1組.csv": "1学期中間考査|" + marks(MATH, "数学"), "2組.xlsx": {"期末": marks(JAPANESE, "数学", 1201)}})
+    exam.refusal("2組.xlsx and 1組.csv are of different exams")
+
+
+def test_subjects_of_two_exams_are_not_added_up_unless_each_has_both(exam):
+    exam.files({"国語_中間.csv": marks(JAPANESE), "数学_期末.csv": marks(MATH)}).refusal("different exams")
+    exam.files({"国語_期末.csv": marks(JAPANESE[::-1]), "数学_中間.csv": marks(MATH[::-1])})
+    assert len(exam.read().reading.subjects) == 4
+
+
+@pytest.mark.parametrize("retyped", [0, 10])
+def test_a_class_that_still_has_the_marks_of_the_sheet_that_it_was_made_from(exam, retyped):
+    points = [40 + at * 17 % 53 for at in range(30)]
+    second = [*range(61, 61 + retyped), *points[retyped:]]
+    exam.files({"1組.csv": marks(points, "数学"), "2組.csv": marks(second, "数学", 1201)})
+    [kept] = exam.to_mend("2組.csv has the marks of 1組.csv in 数学")
+    assert exam.read(**kept).subject("数学") == points + second
+
+
+def test_classes_in_the_order_of_their_marks_agree_by_chance(exam):
+    points = [10, 10, 9, 9, 8, 7, 7, 6, 4]
+    assert len(exam.files({"1組.csv": marks(points), "2組.csv": marks(points, first=1201)}).read().students) == 18
+
+
+def test_a_subject_that_still_has_the_marks_of_another(exam):
+    exam.files({"国語.csv": marks(JAPANESE, "国語"), "数学.csv": marks(JAPANESE, "数学")}).refusal("copy of 国語.csv")
+    assert exam.read(keep_parts="数学").reading.subjects == ["国語", "数学"]
+
+
+def test_a_class_whose_form_still_holds_zeros(exam):
+    exam.files({"1組.csv": marks(MATH), "2組.csv": marks([0] * 6, first=1201)}).refusal("up to 0", full_marks="100")
+
+
+@pytest.mark.parametrize("name", ["評定", "合計", "目標点", "数学_偏差値", "数学_前回", "1学期", "名簿", "Overall"])
+def test_results_are_no_further_subject(exam, name):
+    exam.workbook({"中間": marks(JAPANESE), "数学": marks(MATH), name: marks([41, 52, 63, 44, 55, 66])})
+    assert exam.read(**exam.refusal(name)[0]).reading.subjects == ["中間", "数学"]
+    assert len(exam.read(sheet="all", keep_parts=name).reading.subjects) == 3
+
+
+def test_signs_of_an_elective_that_nearly_all_take(exam):
+    points = [40 + at * 17 % 53 for at in range(30)]
+    exam.files({"国語.csv": marks(points), "物理.csv": marks(points[:1:-1])})
+    assert "so absent in 物理" in exam.read().warnings
+    exam.files({"生物.csv": marks([50, 60], first=1129)})
+    assert set(exam.refusal()[0]["electives"].split(",")) == {"物理", "生物"}
+    assert exam.refusal("no row for 物理", electives="生物")[0] == {"electives": "生物,物理"}
+    exam.files({"選択_化学.csv": marks(points[1:])})
+    assert exam.refusal(leave_out="物理,生物")[0] == {"electives": "選択_化学"}
+
+
+def test_a_class_that_is_only_on_the_roster(exam):
+    roster = "学籍番号,組,氏名" + "".join(f"|{id},{id // 1107 + 1},生徒{id}" for id in range(1101, 1113))
+    [absent] = exam.files({"名簿.csv": roster, "数学.csv": marks(MATH)}).to_mend("生徒1107")
+    assert exam.read(**absent).subject("数学") == MATH + [None] * 6
+    exam.files({"名簿.csv": roster + "".join(f"|{id},3,生徒{id}" for id in range(1301, 1306))}).refusal(
+        "1301", **absent
+    )
+
+
+def test_a_hidden_worksheet_of_a_class(exam):
+    tabs = {"1組": marks(MATH), "2組": marks(JAPANESE, first=1201), "hidden 計算": marks(MATH)}
+    assert len(exam.workbook(tabs | {"hidden 1組 (2)": marks(MATH)}).read(sheet="all").students) == 12
+    [flags] = exam.workbook(tabs | {"hidden 3組": marks(MATH[::-1], first=1301)}).refusal("3組 is hidden", sheet="all")
+    assert len(exam.read(sheet="all", **flags).students) == 12
+
+
+def test_an_unread_file_that_is_named_as_the_sheets_are(exam):
+    assert (
+        "1組_期末の講評.docx" in exam.files({"1組_期末.csv": marks(MATH), "1組_期末の講評.docx": "?"}).read().warnings
+    )
+    exam.files({"2組_期末.pdf": "?"}).refusal("2組_期末.pdf")
 
 
 def test_one_run_asks_about_every_part(exam):

@@ -54,8 +54,8 @@ def test_worksheets_in_a_notebook(exam):
 
 
 def test_a_sheet_of_totals_is_no_further_subject(exam):
-    exam.workbook(BY_SUBJECT | {"集計": "氏名,合計|青木,85|井上,108|上田,121|江口,149"})
-    flags = exam.refusal("集計 only repeats 国語 + 数学")[0]
+    exam.workbook(BY_SUBJECT | {"田中": "氏名,合計|青木,85|井上,108|上田,121|江口,149"})
+    flags = exam.refusal("田中 only repeats 国語 + 数学")[0]
     assert exam.read(**flags).reading.subjects == ["国語", "数学"]
 
 

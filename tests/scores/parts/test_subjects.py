@@ -67,8 +67,7 @@ def test_a_student_in_two_classes_does_not_make_them_subjects(exam):
 
 def test_electives_are_named_by_their_parts_and_nobody_misses_them(exam):
     exam.files(general(国語=EVERYONE, 物理=FIRST, 生物=SECOND))
-    assert "absent in 物理: c, d" in exam.read().warnings
-    read = exam.read(**exam.read().reading.warnings[0].ways_out[0].flags)
+    read = exam.read(**exam.refusal("no row for")[0])
     assert (read.subject("物理"), read.warnings) == ([40, 50, None, None], "")
 
 
@@ -99,7 +98,7 @@ def test_a_class_without_a_subject_is_asked_about(exam):
     elective, absent = exam.to_mend("2.csv: no sheet has art")
     assert exam.read(**elective).warnings == ""
     read = exam.read(**absent)
-    assert read.warnings.startswith("in no sheet that has art, and so absent there: c, d\n")
+    assert read.warnings == "in no sheet that has art, and so absent there: c, d"
     assert list(map(str, read.reading.notes)) == ["1.csv: math, art of 2 students", "2.csv: math of 2 students"]
 
 
@@ -108,7 +107,7 @@ def test_a_subject_that_many_students_lack_is_asked_about(exam):
         return "|".join([f"id,{subject}", *(f"s{at},{40 + at * len(subject)}" for at in range(students))])
 
     assert "so absent in art: s8" in exam.files({"a.csv": sheet("math", 12), "b.csv": sheet("art", 8)}).read().warnings
-    elective, absent = exam.files({"b.csv": sheet("art", 7)}).refusal("many students have no row for art")
+    elective, absent = exam.files({"b.csv": sheet("art", 7)}).refusal("some students have no row for art")
     assert elective == {"electives": "art"}
     assert exam.read(**elective).warnings == ""
     assert "so absent in art: s7" in exam.read(**absent).warnings

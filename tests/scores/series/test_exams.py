@@ -71,6 +71,36 @@ def test_a_copy_of_an_exam(exam):
     assert checked(folder, leave_out="中間 (2)") == (["中間", "期末"], None)
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["1学期", "前期成績", "評定", "学年", "まとめ", "名簿", "成績", "Sheet3", "总评", "Final grades", "Promedio"],
+)
+def test_a_term_a_summary_or_a_roster_is_no_exam_unasked(exam, name):
+    book = exam.workbook({"中間": FIRST, "期末": FIRST, name: FIRST}).source
+    left_out, kept = checked(book)[1]
+    assert checked(book, **left_out) == (["中間", "期末"], None)
+    assert checked(book, **kept) == checked(book, exams=f"中間,期末,{name}") == (["中間", "期末", name], None)
+
+
+def test_a_file_of_grades_among_the_exams(exam):
+    assert checked(named(exam, "1_中間", "2_期末", "3_評定"))[1][0] == {"leave_out": "3_評定"}
+
+
+@pytest.mark.parametrize(
+    "names",
+    ["1学期,2学期,3学期", "1学期,2学期中間", "中間集計,期末集計", "中間 成績,期末,学年末,実力", "Sheet1,Sheet2"],
+)
+def test_a_teachers_own_way_to_name_exams(exam, names):
+    assert checked(exam.workbook(dict.fromkeys(names.split(","), FIRST)).source) == (names.split(","), None)
+
+
+def test_a_term_takes_the_place_of_the_worksheet_of_its_name(exam, build, product):
+    exam.workbook({"中間": SECOND, "期末": SECOND, "1学期": FIRST})
+    build("ExamSeries", exam.source, terms="1学期=中間+期末").refused("--leave-out '1学期'")
+    build("ExamSeries", exam.source, terms="1学期=中間+期末", leave_out="1学期").ok()
+    assert [row["exam"] for row in product.table("trend.csv")] == ["中間"] * 2 + ["期末"] * 2
+
+
 def test_a_make_up_in_a_file_of_its_own_is_no_exam_unasked(exam):
     folder = named(exam, "1_中間", "2_期末", "3_期末追試")
     assert checked(folder)[1] == [{"keep_parts": None}, {"leave_out": None}]
