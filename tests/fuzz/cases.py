@@ -7,6 +7,7 @@ import io
 import lzma
 import zipfile
 from contextlib import suppress
+from functools import partial
 from itertools import zip_longest
 from random import Random
 from typing import NamedTuple
@@ -44,6 +45,12 @@ SHEET_FLAGS = [
 DUMP = dump(row("a &amp; b &#xA;"), row("日本語", Id=2, UserId=None), "<!-- note -->", row("it's", Id=3, Tags="|a|b|"))
 DUMP_FLAGS = [{"on_bad_row": "skip"}, {"length": "raw"}, {"block_bytes": 64}, {"keep_text": False}, {"table": "posts"}]
 FORMATS = ["General"] * 6 + ["0%", '0;-0;"欠"', '"A"000', ";;;", "[<50]0,;yyyy", '0"', "[=1"]
+LOOKS = [None, {"font_color": "#FFFFFF"}, {"font_color": "#808080", "bg_color": "#808080"}, {"num_format": ";;;"}]
+ODS_STYLES = """
+    <number:number-style style:name="N"><number:number number:min-integer-digits="3"/></number:number-style>
+    <style:style style:name="white" xmlns:fo="urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0">
+        <style:text-properties fo:color="#ffffff"/></style:style>
+    <style:style style:name="ce1" style:data-style-name="N"><style:map style:apply-style-name="white"/></style:style>"""
 
 
 class Case(NamedTuple):
@@ -89,12 +96,19 @@ def sheet_file(random):
     values = [[text.strip("\0") or None if (n := number_in(text)) is None else n for text in row] for row in rows]
     if form == "ods":
         spans = ["", "", "", "", 'table:number-columns-repeated="1"', 'table:number-rows-spanned="2"']
+        spans += ['table:style-name="ce1"', 'table:formula="of:=A1"']
         cells = [[(escape(v) if isinstance(v, str) else v, random.choice(spans)) for v in row] for row in values]
-        content = ods([ods_row(*row, attributes='table:number-rows-repeated="1"') for row in cells])
+        content = ods([ods_row(*row, attributes='table:number-rows-repeated="1"') for row in cells], ODS_STYLES)
     else:
         code, merge = random.choice(FORMATS), random.choice([None, (1, 2, 0, 0), (2, 3, 2, 3)])
         cells = [[(value, code) if isinstance(value, float) else value for value in row] for row in values]
-        content = {"xls": xls, "xlsb": xlsb, "xlsx": xlsx}[form](cells, hide=random.random() < 0.2, merge=merge)
+        look = random.choice(LOOKS)
+        write = {
+            "xls": partial(xls, code=random.choice(["", ";;;"])),
+            "xlsb": partial(xlsb, look=look, is_conditional=True),
+            "xlsx": partial(xlsx, look=look),
+        }[form]
+        content = write(cells, hide=random.random() < 0.2, merge=merge)
     return form, mutations.zip_part(content, random) if form != "xls" and random.random() < 0.6 else content
 
 

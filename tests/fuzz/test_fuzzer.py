@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from fuzz.__main__ import outcome
-from fuzz.cases import Case
+from fuzz.cases import PACKERS, Case
 
 FAULTY_READERS = """
 import os, sys, time
@@ -18,6 +18,11 @@ for number, fault in enumerate([lambda: 1 / 0, os.abort, lambda: time.sleep(60),
 
 def test_damaged_files_are_read_or_refused(tmp_path):
     assert {outcome(Case.of(1, number), tmp_path / "input") for number in range(25)} == {"read", "refused"}
+
+
+def test_every_format_and_packing_is_drawn():
+    drawn = {word for number in range(200) for word in Case.of(1, number).form.split(".")}
+    assert drawn == {"csv", "xlsx", "xls", "xlsb", "ods", "html", "parquet", "xml", *".".join(PACKERS).split(".")}
 
 
 def test_a_traceback_an_abort_a_hang_and_runaway_memory_are_saved(tmp_path):

@@ -187,6 +187,13 @@ def test_libreoffice_sees_those_colours_in_our_xlsb(sheets, libreoffice, look, l
     assert doubted_lines(sheets, book) == lines
 
 
+@pytest.mark.parametrize("is_converted", [False, pytest.param(True, marks=pytest.mark.browser)])
+@pytest.mark.parametrize(("code", "lines"), [(";;;", {3}), ("0.0", set())])
+def test_a_conditional_number_format_in_xls(sheets, libreoffice, is_converted, code, lines):
+    book = xls(ZEROS, code=code)
+    assert doubted_lines(sheets, libreoffice(book, "xls", "ods") if is_converted else book) == lines
+
+
 def test_styles_with_no_space_between_attributes(sheets):
     good = zipfile.ZipFile(io.BytesIO(xlsx([ROWS[0], ["a", (0.5, "0%"), 1, 2]])))
     with zipfile.ZipFile(file := io.BytesIO(), "w") as bad:
@@ -252,6 +259,22 @@ def test_ods_styles_hidden_parts_and_merges(sheets):
     assert grid_of(sheets, ods(rows, styles)).hidden_lines == {4}
     read = sheets.read(ods(rows, styles), keep_rows="4")
     assert (read.reading.form, read.points) == ("ods, S", [[50, 61.5], [50, None], [45, 80]])
+
+
+@pytest.mark.parametrize("chunk_bytes", [7, 300, 1 << 20])
+def test_ods_cells_read_alike_whether_or_not_they_are_cut_out(sheets, monkeypatch, chunk_bytes):
+    """No cell fits in the smallest chunk, so lxml then reads them all."""
+    monkeypatch.setattr("tasks.scores.sheets.files.workbooks.ods.CHUNK_BYTES", chunk_bytes)
+    twice, formula = 'table:number-columns-repeated="2"', 'table:formula="of:=A1"'
+    rows = [
+        ods_row("名前", "R&amp;D", (None, twice), "a<text:s/>b", (1.5, twice)),
+        f"<!-- {ods_row('gone')} -->",
+        ods_row("x > y", ("", formula), (None, formula), (7, formula), 0),
+    ]
+    assert [row.cells for row in grid_of(sheets, ods(rows)).head] == [
+        ["名前", "R&D", "", "", "a b", "1.5", "1.5"],
+        ["x > y", "", "#UNSAVED!", "7", "0"],
+    ]
 
 
 def test_an_error_is_no_absence_in_ods_xls_or_xlsb(sheets):

@@ -9,7 +9,7 @@ import xlsxwriter
 import xlwt
 
 
-def xlsx(rows, hide=False, merge=None):
+def xlsx(rows, hide=False, merge=None, look=None):
     """A cell is a value, or a number with its format. `hide` hides line 3, column D and zeros, and strikes A4."""
     with xlsxwriter.Workbook(file := io.BytesIO()) as book:
         book.set_properties({"created": datetime(2025, 1, 1)})
@@ -18,6 +18,9 @@ def xlsx(rows, hide=False, merge=None):
             sheet.merge_range(merge[0], merge[2], merge[1], merge[3], None)
         for at, cell in cells_of(rows):
             sheet.write(*at, cell[0], book.add_format({"num_format": cell[1], "font_strikeout": hide and at == (3, 0)}))
+        if look:
+            rule = {"type": "cell", "criteria": "==", "value": 0, "format": book.add_format(look)}
+            sheet.conditional_format("C2:D9", rule)
         if hide:
             sheet.hide_zero()
             sheet.set_row(2, None, None, {"hidden": True})
@@ -25,7 +28,8 @@ def xlsx(rows, hide=False, merge=None):
     return file.getvalue()
 
 
-def xls(rows, hide=False, merge=None):
+def xls(rows, hide=False, merge=None, code=""):
+    """`code` is a number format for the zeros in C2:D9."""
     book = xlwt.Workbook()
     sheet = book.add_sheet("S", cell_overwrite_ok=True)
     if merge:
@@ -34,6 +38,13 @@ def xls(rows, hide=False, merge=None):
         sheet.write(*at, cell[0], xlwt.easyxf(f"font: struck_out {hide and at == (3, 0)}", cell[1]))
     sheet.row(2).hidden = sheet.col(3).hidden = hide
     sheet.show_zero_values = not hide
+    if code:  # xlwt has no conditional formats, so their records go in before the worksheet's last.
+        form = pack("<HHB", 5 + 2 * len(code), len(code), 1) + code.encode("utf-16-le")
+        rule = pack("<BBHHIH", 1, 3, 3, 0, 0x0237FFFF, 1) + form + b"\x1e\0\0"
+        areas = pack("<11H", 1, 0, 1, 8, 2, 3, 1, 1, 8, 2, 3)
+        records = pack("<HH", 432, len(areas)) + areas + pack("<HH", 433, len(rule)) + rule
+        written = sheet.get_biff_data
+        sheet.get_biff_data = lambda: written()[:-4] + records + pack("<HH", 10, 0)
     book.save(file := io.BytesIO())
     return file.getvalue()
 

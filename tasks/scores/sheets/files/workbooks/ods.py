@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import product
-from typing import NamedTuple
+from itertools import count, product
+from typing import Any, NamedTuple
 from zipfile import ZipFile
 
 from lxml import etree
@@ -53,8 +53,16 @@ MAX_LINES = 1 << 24
 MAX_IMPLIED_CELLS = 8_000_000
 """A cell of a repeated row counts four times, as it costs more than a blank does."""
 REMEMBERED = 1 << 12
-IN_ITS_TEXT = object()
-"""The value of a cell whose attributes hold none."""
+CHUNK_BYTES = 1 << 20
+PLAIN_CELL = re.compile(
+    r'<table:table-cell((?: (?!table:formula)[a-z:-]++="[^"<&]*+")*+)'
+    r"(?:/>|><text:p>([^<&\x00-\x1f]*+)</text:p></table:table-cell>)"
+)
+PLAIN_RUN = re.compile(f"(?:{PLAIN_CELL.pattern})+".encode())
+ATTRIBUTE = re.compile(r' ([a-z]+):([a-z-]+)="([^"]*)"')
+PREFIXES = {"office": OFFICE, "table": TABLE}
+RUN = "plain-cells"
+"""The element that stands for a run of them."""
 
 
 class Stated(NamedTuple):
@@ -62,9 +70,9 @@ class Stated(NamedTuple):
 
     repeats: int
     value: object
+    """None where its text is its value."""
     style: str
     is_percentage: bool
-    has_formula: bool
     span: tuple[int, int] | None
     """The rows and columns that it is merged over."""
 
@@ -153,28 +161,25 @@ class Table:
         if _is_hidden(column):
             self.hidden_columns.update(columns)
 
-    def add_row(self, row: etree._Element) -> None:
+    def add_row(self, row: etree._Element, stated: list[tuple[Stated, str]]) -> None:
         lines = range(self.next_line, self.next_line + _count(row.get(ROWS_REPEATED)))
         self.next_line = lines.stop
         if self.implied_cells > MAX_IMPLIED_CELLS:
             return
-        if cells := self._cells(row, lines.start):
+        if cells := self._cells(stated, row.get(DEFAULT_STYLE), lines.start):
             self.rows.append((lines, cells))
-            self.implied_cells += max(len(cells) - 4 * len(row), 0) + 4 * (lines.stop - lines.start - 1) * len(cells)
+            self.implied_cells += max(len(cells) - 4 * len(stated), 0) + 4 * (lines.stop - lines.start - 1) * len(cells)
             if _is_hidden(row):
                 self.hidden_lines.append(lines)
 
-    def _cells(self, row: etree._Element, line: int) -> list[object]:
+    def _cells(self, stated: list[tuple[Stated, str]], row_style: str | None, line: int) -> list[object]:
         """Up to the last that is filled."""
         cells: list[object] = []
-        row_style, end = row.get(DEFAULT_STYLE), 0
-        for cell in row.iterchildren(*CELLS):
-            repeats, value, style, is_percentage, has_formula, span = _stated(*cell.items())
+        end = 0
+        for (repeats, value, style, is_percentage, span), text in stated:
             column, end = end, end + repeats
-            if has_formula:
-                value = _formula_value(cell, value)
-            if value is IN_ITS_TEXT:
-                value = _text(cell)
+            if value is None:
+                value = text
             if value == "":
                 continue
             if end > MAX_COLUMNS:
@@ -206,9 +211,10 @@ class Ods:
         self._tables: dict[str, Table] = {}
         self.is_visible: dict[str, bool] = {}
         table = Table(styles := Styles())
-        for element in _elements(archive):
+        parser = Parser()
+        for element in parser.elements(archive):
             if element.tag == ROW:
-                table.add_row(element)
+                table.add_row(element, parser.cells(element))
                 element.clear()
             elif element.tag == COLUMN:
                 table.add_column(element)
@@ -229,13 +235,44 @@ class Ods:
         return Worksheet(name, table.expanded, table.merges, hidden_lines, table.hidden_columns, self._shows_zeros)
 
 
-def _elements(archive: ZipFile) -> Iterator[etree._Element]:
-    """Styles, columns, rows and worksheets, each once it is complete."""
-    for name in ("styles.xml", CONTENT):
-        if name == CONTENT or name in archive.namelist():
+class Parser:
+    """Cuts runs of plain cells out of the XML before lxml sees it, since an element for each is twice the work."""
+
+    def __init__(self) -> None:
+        self._runs: dict[str, bytes] = {}
+        self._numbers = count()
+
+    def elements(self, archive: ZipFile) -> Iterator[etree._Element]:
+        """Styles, columns, rows and worksheets, each once it is complete."""
+        for name in ["styles.xml", CONTENT] if "styles.xml" in archive.namelist() else [CONTENT]:
+            parser: Any = etree.XMLPullParser(tag=(SHEET, COLUMN, ROW, *STYLE_TAGS), resolve_entities=False)
             with archive.open(name) as part:
-                for _, element in etree.iterparse(part, tag=(SHEET, COLUMN, ROW, *STYLE_TAGS), resolve_entities=False):
-                    yield element
+                while chunk := part.read(CHUNK_BYTES):
+                    parser.feed(PLAIN_RUN.sub(self._cut_out, chunk))
+                    yield from (element for _, element in parser.read_events())
+            parser.close()
+
+    def _cut_out(self, run: re.Match[bytes]) -> bytes:
+        number = str(next(self._numbers))
+        self._runs[number] = run[0]
+        return f"<{RUN}>{number}</{RUN}>".encode()
+
+    def cells(self, row: etree._Element) -> list[tuple[Stated, str]]:
+        """The attributes and the text of each."""
+        cells = []
+        for child in row:
+            if child.tag == RUN:
+                run = self._runs.pop(child.text or "").decode()
+                cells += [(_stated_plainly(attributes), text) for attributes, text in PLAIN_CELL.findall(run)]
+            elif child.tag in CELLS:
+                cells.append(_cell(child))
+        return cells
+
+
+@lru_cache(REMEMBERED)
+def _stated_plainly(attributes: str) -> Stated:
+    named = ATTRIBUTE.findall(attributes)
+    return _stated(*((PREFIXES.get(prefix, prefix) + name, value) for prefix, name, value in named))
 
 
 @lru_cache(REMEMBERED)
@@ -243,7 +280,7 @@ def _stated(*attributes: tuple[str, str]) -> Stated:
     """Marks repeat, so most cells' attributes have been seen before."""
     stated = dict(attributes)
     kind = stated.get(VALUE_TYPE)
-    value: object = stated.get(OFFICE + "string-value") or IN_ITS_TEXT
+    value: object = stated.get(OFFICE + "string-value") or None
     if kind in ("float", "currency", "percentage") and stated.get(VALUE):
         value = float(stated[VALUE])
     elif kind == "date":
@@ -254,14 +291,17 @@ def _stated(*attributes: tuple[str, str]) -> Stated:
     if ROWS_SPANNED in stated or COLUMNS_SPANNED in stated:
         span = _count(stated.get(ROWS_SPANNED)), _count(stated.get(COLUMNS_SPANNED))
     repeats, style = _count(stated.get(COLUMNS_REPEATED)), stated.get(STYLE_NAME, "")
-    return Stated(repeats, value, style, kind == "percentage", FORMULA in stated, span)
+    return Stated(repeats, value, style, kind == "percentage", span)
 
 
-def _formula_value(cell: etree._Element, saved: object) -> object:
+def _cell(cell: etree._Element) -> tuple[Stated, str]:
+    stated, text = _stated(*cell.items()), "\n".join(map(_spelled_out, cell.iterchildren(PARAGRAPH)))
+    if cell.get(FORMULA) is None:
+        return stated, text
     # LibreOffice marks an error in an attribute of its own. Its forerunners only show the error, and store 0.
-    if "error" in cell.values() or (saved == 0 and _text(cell).startswith(("#", "Err:"))):
-        return _text(cell) or "#VALUE!"
-    return UNSAVED if cell.get(VALUE_TYPE) is None and not len(cell) else saved
+    if "error" in cell.values() or (stated.value == 0 and text.startswith(("#", "Err:"))):
+        return stated._replace(value=None), text or "#VALUE!"
+    return stated, UNSAVED if cell.get(VALUE_TYPE) is None and not len(cell) else text
 
 
 def _count(stated: str | None) -> int:
@@ -277,17 +317,10 @@ def _is_hidden(element: etree._Element) -> bool:
     return element.get(TABLE + "visibility", "visible") != "visible"
 
 
-def _text(cell: etree._Element) -> str:
-    if not len(cell):
-        return ""
-    first = cell[0]
-    if len(cell) == 1 and not len(first) and first.tag == PARAGRAPH:
-        return first.text or ""
-    return "\n".join(map(_spelled_out, cell.iterchildren(PARAGRAPH)))
-
-
 def _spelled_out(element: etree._Element) -> str:
     """The text of a paragraph, where runs of spaces and line breaks are elements and furigana is left out."""
+    if element.tag == PARAGRAPH and not len(element):
+        return element.text or ""
     match str(element.tag).removeprefix(TEXT):
         case "s":
             return " " * min(int(element.get(TEXT + "c", 1)), 100)
