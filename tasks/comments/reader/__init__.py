@@ -4,4 +4,5 @@ schemas, sites      what a table holds, and which file holds it; neither loads a
 archives, blocks    that file, cut into blocks at row starts
 parse               one block, on any engine: `plain_rows` takes what it can at once, `odd_rows` (lxml) the rest
 document, reader    the blocks' findings, judged in the file's order
+dump_tables         the batches as Parquet: row groups are compressed apart, and `joined_parquet` makes one file
 """

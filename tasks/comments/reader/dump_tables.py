@@ -17,6 +17,7 @@ from tasks.comments.reader.archives import tables_in
 from tasks.comments.reader.arrays import arrow_schema
 from tasks.comments.reader.blocks import size_of
 from tasks.comments.reader.document import LET_EMPTY_PASS
+from tasks.comments.reader.joined_parquet import JoinedParquet
 from tasks.comments.reader.parsed_source import LENGTH_KEY, ParquetReader, is_parquet
 from tasks.comments.reader.reader import PROBLEMS, Batch, DumpReader
 from tasks.comments.reader.schemas import MAX_FURTHER_COLUMNS, SCHEMAS, TOO_WIDE
@@ -24,6 +25,7 @@ from tasks.comments.reader.sites import NoComments, file_of, missing, table_insi
 from tasks.comments.reading import DumpReading
 from tasks.core import tables
 from tasks.core.engines import Engine, Progress
+from tasks.core.engines.local import LocalEngine
 from tasks.core.errors import BadInput
 from tasks.core.storage import Location
 from tasks.core.storage.block_digests import BlockDigests
@@ -46,6 +48,8 @@ class DumpParser:
     """For each table, its `blocks` and the `fallback_blocks` among them, which needed lxml."""
     _further: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set), init=False)
     """Each table's columns for attributes that its schema lacks."""
+    _written_further: dict[str, set[str]] = field(default_factory=dict, init=False)
+    """Those of them that its Parquet file has."""
 
     def parse_comments(self) -> DumpReading:
         reading = self.parse(["comments"])["comments"]
@@ -94,30 +98,36 @@ class DumpParser:
 
     def _write(self, table: str, batches: Iterable[Batch]) -> bool:
         """Writes a table's files. Returns False if the Parquet lacks a column that came late."""
-        schema, further = SCHEMAS[table], self._further[table]
-        known = arrow_schema(schema.columns(self.options))
+        schema = SCHEMAS[table]
+        notes = {LENGTH_KEY: self.options.length} if schema.measured else {}
         with ExitStack() as files:
-            parquet = files.enter_context(self.create(table, f"{table}.parquet"))
-            writer = problems = None
+            parquet = JoinedParquet(files.enter_context(self.create(table, f"{table}.parquet")))
+            problems = None
             if self.options.on_bad_row == "skip":
                 problems = files.enter_context(self.create(table, schema.problems_file))
                 problems.write(tables.header(PROBLEMS.names, "csv", bom=True))
-            for rows in _row_groups(batches, problems):
-                further.update(name for name in rows.column_names if name not in known.names)
-                if len(further) > MAX_FURTHER_COLUMNS:
-                    raise BadInput(TOO_WIDE.at(file=str(self.source)))
+            groups = self._with_same_columns(table, _row_groups(batches, problems))
+            for encoded in LocalEngine(self.threads).map(partial(_as_parquet, notes), groups):
+                parquet.add(encoded)
+            parquet.finish()
+        return self._further[table] == self._written_further[table]
+
+    def _with_same_columns(self, table: str, groups: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        """Gives each group the columns of the first. After a new one, the rest are only searched for more."""
+        known, further = arrow_schema(SCHEMAS[table].columns(self.options)), self._further[table]
+        columns = None
+        for rows in groups:
+            further.update(name for name in rows.column_names if name not in known.names)
+            if len(further) > MAX_FURTHER_COLUMNS:
+                raise BadInput(TOO_WIDE.at(file=str(self.source)))
+            if columns is None:
+                self._written_further[table] = set(further)
                 columns = pa.schema(
                     [column for column in known if column.name in rows.column_names]
                     + [(name, pa.string()) for name in sorted(further)]
                 )
-                if writer is None:
-                    writer = files.enter_context(tables.parquet_writer(parquet, columns, **_encodings(columns)))
-                has_all_columns = len(columns) == len(writer.schema)
-                if has_all_columns and len(rows):
-                    writer.write_table(pa.concat_tables([columns.empty_table(), rows], promote_options="default"))
-            if writer and schema.measured:
-                writer.add_key_value_metadata({LENGTH_KEY: self.options.length})
-        return has_all_columns
+            if further == self._written_further[table]:
+                yield pa.concat_tables([columns.empty_table(), rows], promote_options="default")
 
 
 def tables_of(source: Location) -> list[str]:
@@ -170,13 +180,19 @@ def _size(rows: pa.Table) -> int:
     return int(8 * rows.num_rows * rows.num_columns + text_bytes)
 
 
-def _encodings(columns: pa.Schema) -> dict[str, object]:
+def _as_parquet(notes: dict[str, str], rows: pa.Table) -> pa.Buffer:
     """Deltas are quicker to write than dictionaries, and smaller for ids and times that climb."""
-    numbers = [
-        column.name for column in columns if pa.types.is_integer(column.type) or pa.types.is_timestamp(column.type)
-    ]
-    return {
-        "use_dictionary": False,
-        "column_encoding": dict.fromkeys(numbers, "DELTA_BINARY_PACKED"),
-        "write_statistics": numbers,
-    }
+    numbers = [each.name for each in rows.schema if pa.types.is_integer(each.type) or pa.types.is_timestamp(each.type)]
+    file = pa.BufferOutputStream()
+    with tables.parquet_writer(
+        file,
+        rows.schema,
+        use_dictionary=False,
+        column_encoding=dict.fromkeys(numbers, "DELTA_BINARY_PACKED"),
+        write_statistics=numbers,
+        write_page_index=False,
+    ) as writer:
+        if len(rows):
+            writer.write_table(rows)
+        writer.add_key_value_metadata(notes)
+    return file.getvalue()

@@ -9,6 +9,7 @@ import pyarrow as pa
 from tasks.comments.options import DumpOptions
 from tasks.comments.reader.arrays import arrow_schema
 from tasks.comments.reader.blocks import size_of
+from tasks.comments.reader.joined_parquet import MAGIC
 from tasks.comments.reader.reader import PROBLEMS, Batch
 from tasks.comments.reader.schemas import SCHEMAS
 from tasks.comments.reading import DumpReading
@@ -20,7 +21,6 @@ from tasks.core.storage import Location
 from tasks.core.tables import STEP_FILE_FORMAT
 from tasks.core.unpacking import damage_named
 
-MAGIC = b"PAR1"
 LENGTH_KEY = "tallyflow.length"
 """The --length that a file of comments was parsed with. The first release did not note it."""
 ADDED_TO_COMMENTS = ("user_display_name", "content_license")

@@ -103,11 +103,9 @@ def _scanned(
 
     ends, layouts, lines, tables = [np.zeros(1, np.int64)], [], [], []
     while ends[-1][-1] < len(block):
-        found = _room(len(names), len(block))
-        count, texts = scanner.scan(block, int(ends[-1][-1]), attributes, measured, found)
-        offsets, content = pa.py_buffer(found.text_ends), pa.py_buffer(found.text)
-        decoded = pa.Array.from_buffers(pa.string(), texts, [None, offsets, content])
-        tables.append(pa.table({each.name: _column(each, found, names, count, decoded) for each in columns}))
+        found = _room(attributes, len(block))
+        count = scanner.scan(block, int(ends[-1][-1]), attributes, measured, found)
+        tables.append(pa.table({each.name: _column(each, found, names, count) for each in columns}))
         ends.append(found.ends[:count])
         layouts.append(found.layouts[:count])
         lines.append(found.lines[:count])
@@ -138,16 +136,18 @@ def _attributes(schema: TableSchema, names: Sequence[str], columns: Sequence[Col
         "tags": scanner.TEXT,
     }
     kept = {column.attribute: kinds[column.kind] for column in columns if column.kind in kinds}
-    spellings = np.array([f'{name}="'.encode() for name in names])
+    spellings = [f'{name}="'.encode() for name in names]
+    padded = np.array([spelling.ljust(scanner.STRIDE) for spelling in spellings])
     return scanner.Attributes(
-        spellings=spellings.view(np.uint8).reshape(len(names), -1),
+        spellings=padded.view(np.uint8).reshape(len(names), -1),
         sizes=np.array([len(spelling) for spelling in spellings], np.int64),
         kinds=np.array([kept.get(name, scanner.SKIPPED) for name in names], np.int64),
         needed=sum(1 << names.index(name) for name in schema.needed),
+        follows=np.zeros(len(names) + 1, np.int64),
     )
 
 
-def _room(attributes: int, size: int) -> Found:
+def _room(attributes: Attributes, size: int) -> Found:
     from tasks.comments.reader import scanner
 
     def array(*shape: int, kind: type = np.int64) -> np.ndarray:
@@ -155,24 +155,28 @@ def _room(attributes: int, size: int) -> Found:
         return np.frombuffer(pa.allocate_buffer(int(np.prod(shape)) * np.dtype(kind).itemsize), kind).reshape(shape)
 
     pieces = min(PIECES_AT_ONCE, size // SHORT_ROW_BYTES + 1)
+    is_kept, room = attributes.kinds == scanner.TEXT, size + scanner.STRIDE
+    text_ends = array(len(is_kept), pieces + 1, kind=np.int32)
+    text_ends[:, 0] = np.where(is_kept, is_kept.cumsum(), 0) * room  # The texts that are not kept share the first.
     return scanner.Found(
         ends=array(pieces),
         layouts=array(pieces),
         lines=array(pieces),
-        values=array(attributes, pieces),
+        values=array(len(is_kept), pieces),
         lengths=array(2, pieces),
-        text=array(size + scanner.STRIDE, kind=np.uint8),
-        text_ends=array(attributes * pieces + 1, kind=np.int32),
+        text=array((is_kept.sum() + 1) * room, kind=np.uint8),
+        text_ends=text_ends,
     )
 
 
-def _column(column: Column, found: Found, names: Sequence[str], count: int, texts: pa.Array) -> pa.Array:
+def _column(column: Column, found: Found, names: Sequence[str], count: int) -> pa.Array:
     """A copy, so that the scanner's room is freed. Tags are still text."""
     from tasks.comments.reader.scanner import NULL
 
     if column.kind in ("length", "raw length"):
         return pa.array(found.lengths[int(column.kind == "raw length"), :count].astype(np.int32))
-    values = found.values[names.index(column.attribute), :count]
+    which = names.index(column.attribute)
+    values = found.values[which, :count]
     valid = values != NULL
     bitmap = None if valid.all() else _bits(valid)
     if column.kind == "boolean":
@@ -180,13 +184,9 @@ def _column(column: Column, found: Found, names: Sequence[str], count: int, text
     if column.kind not in ("text", "tags"):
         numbers = values.astype(np.int32 if column.kind == "int32" else np.int64)
         return pa.Array.from_buffers(ARROW_TYPES[column.kind], count, [bitmap, pa.py_buffer(numbers)])
-    if bitmap is None:
-        return texts.take(values)
-    # Taking with nulls would reserve the room of an average text for each of them.
-    _, offsets, content = texts.take(values[valid]).buffers()
-    taken_before = np.concatenate([[0], valid.cumsum()])
-    edges = np.frombuffer(offsets, np.int32, taken_before[-1] + 1)[taken_before]
-    return pa.Array.from_buffers(pa.string(), count, [bitmap, pa.py_buffer(edges), content])
+    edges = found.text_ends[which, : count + 1]
+    offsets, content = edges - edges[0], found.text[edges[0] : edges[-1]].copy()
+    return pa.Array.from_buffers(pa.string(), count, [bitmap, pa.py_buffer(offsets), pa.py_buffer(content)])
 
 
 def _bits(flags: Booleans) -> pa.Buffer:

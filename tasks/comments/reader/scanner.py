@@ -1,17 +1,19 @@
 """One compiled loop over the bytes of a block, which reads the rows that are written in the usual way.
 
 It never rejects or repairs: at the first doubt it leaves the row to lxml. Each `_read_…` takes the place at which
-something starts and returns the place after it, or DOUBT. Bytes are read only through `_byte`, which gives 0 beyond
-the end, and no plain row holds a 0.
+something starts and returns the place after it, or DOUBT. Single bytes are read only through `_byte`, which gives 0
+beyond the end, and no plain row holds a 0. A stretch of STRIDE bytes is read only where that many are left.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
 import numpy.typing as npt
 from llvmlite import ir
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 Bytes = npt.NDArray[np.uint8]
@@ -23,6 +25,7 @@ INT32, INT64, TIMESTAMP, DATE, BOOLEAN, TEXT, SKIPPED = range(7)
 DOUBT, UNKNOWN_NAME = -1, -2
 NULL = np.iinfo(np.int64).min
 STRIDE = 32
+STRETCH = ir.VectorType(ir.IntType(8), STRIDE)
 
 TAB, LF, CR, SPACE, QUOTE, HASH, AMPERSAND, MINUS, DOT, SLASH, ZERO, SEMICOLON, LESS, EQUALS, GREATER = (
     b'\t\n\r "#&-./0;<=>'
@@ -39,11 +42,13 @@ class Attributes(NamedTuple):
     """What to look for in a row. There are at most 63, so that a row's set of them fits in one number."""
 
     spellings: Bytes
-    """A row for each, with its name and `="`, padded."""
+    """A row for each, with its name and `="`, padded to STRIDE at least."""
     sizes: Integers
     kinds: Integers
     needed: int
     """A bit for each that may not be empty."""
+    follows: Integers
+    """Which came next last time: after each, and at a row's start. Rows mostly keep one order, so it is tried first."""
 
 
 class Found(NamedTuple):
@@ -55,62 +60,69 @@ class Found(NamedTuple):
     """For a plain piece, a bit for each attribute that it has. Else DOUBT or UNKNOWN_NAME."""
     lines: Integers
     values: Integers
-    """By attribute and piece: a number, milliseconds, the number of a text, or NULL."""
+    """By attribute and piece: a number, milliseconds, 0 for a text, or NULL."""
     lengths: Integers
     """Of the `measured` attribute by piece: a row in characters, and one in UTF-16 units as written."""
     text: Bytes
-    """The decoded texts end to end. It has room for the block and STRIDE more, and no text grows in decoding."""
+    """Each attribute's decoded texts end to end, in room for the block and STRIDE more. No text grows in decoding."""
     text_ends: npt.NDArray[np.int32]
-    """0, and then where each text ends."""
+    """By attribute: where its room starts, which the caller sets, and then where its text ends after each piece."""
+
+
+class _MachineCode(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, but it loads a function without first setting up the compiler, which takes a quarter second."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def _compiled(function: Function) -> Function:
-    try:
-        return cast(Function, numba.njit(function, nogil=True, cache=True))
-    except RuntimeError:  # There is no folder to keep the machine code in, so each run compiles it.
-        return cast(Function, numba.njit(function, nogil=True))
+    """It makes no array, so it needs neither Numba's allocator nor its counting of references."""
+    compiled = numba.njit(function, nogil=True, _nrt=False)
+    with suppress(RuntimeError):  # There is no folder to keep the machine code in, so each run compiles it.
+        compiled._cache = _MachineCode(function)
+    return cast(Function, compiled)
 
 
 def _inner(function: Function) -> Function:
-    """Inlined into `scan`. It makes no array, so it is spared Numba's counting of references."""
+    """Inlined into `scan`."""
     return cast(Function, numba.njit(function, _nrt=False, forceinline=True, no_cpython_wrapper=True))
 
 
 @_compiled
-def scan(data: Bytes, start: int, attributes: Attributes, measured: int, found: Found) -> tuple[int, int]:
-    """Reads pieces from `start` until the data or the room ends. Returns the number of pieces, and of texts."""
-    # Rows mostly have their attributes in one order, so the one that came next last time is tried first.
-    follows = np.zeros(len(attributes.kinds) + 1, np.int64)
+def scan(data: Bytes, start: int, attributes: Attributes, measured: int, found: Found) -> int:
+    """Reads pieces from `start` until the data or the room ends, and returns their number."""
     at = start
-    pieces = texts = 0
-    found.text_ends[0] = 0
+    pieces = 0
     while at < len(data) and pieces < len(found.ends):
-        end, more_texts = _read_piece(data, at, attributes, measured, follows, found, pieces, texts)
+        _clear(found, pieces)
+        end = _read_piece(data, at, attributes, measured, found, pieces)
         if end < 0:
             found.layouts[pieces] = end
-            found.values[:, pieces] = NULL
+            _clear(found, pieces)
             end = at + 1
             while end < len(data) and not _starts_row(data, end):
                 end += 1
-        else:
-            texts = more_texts
         found.ends[pieces] = at = end
         pieces += 1
-    return pieces, texts
+    return pieces
 
 
 @_inner
-def _read_piece(
-    data: Bytes, at: int, attributes: Attributes, measured: int, follows: Integers, found: Found, piece: int, texts: int
-) -> tuple[int, int]:
-    if not _has(data, at, ROW):
-        return DOUBT, texts
-    count = len(attributes.kinds)
-    for which in range(count):
+def _clear(found: Found, piece: int) -> None:
+    for which in range(len(found.values)):
         found.values[which, piece] = NULL
+        found.text_ends[which, piece + 1] = found.text_ends[which, piece]
+
+
+@_inner
+def _read_piece(data: Bytes, at: int, attributes: Attributes, measured: int, found: Found, piece: int) -> int:
+    if not _has(data, at, ROW):
+        return DOUBT
     at += len(ROW)
     layout = lines = 0
-    previous = count
+    previous = len(attributes.kinds)
 
     while True:
         spaced_from = at
@@ -118,26 +130,24 @@ def _read_piece(
         lines += line_ends
         if _byte(data, at) in (SLASH, GREATER):
             break
-        which = _attribute_at(data, at, attributes, follows[previous])
+        which = _attribute_at(data, at, attributes, attributes.follows[previous])
         if which < 0:
-            return UNKNOWN_NAME, texts
+            return UNKNOWN_NAME
         if at == spaced_from or layout >> which & 1:
-            return DOUBT, texts
+            return DOUBT
         layout |= 1 << which
-        follows[previous] = which
+        attributes.follows[previous] = which
         previous = which
         at += attributes.sizes[which]
 
         kind, value = attributes.kinds[which], NULL
         if kind in (TEXT, SKIPPED):
-            at, size, characters, units, line_ends = _read_text(data, at, found.text, found.text_ends[texts])
+            at, size, characters, units, line_ends = _read_text(data, at, found.text, found.text_ends[which, piece])
             lines += line_ends
             if which == measured:
                 found.lengths[0, piece], found.lengths[1, piece] = characters, units
             if kind == TEXT:
-                value = texts
-                texts += 1
-                found.text_ends[texts] = size
+                value, found.text_ends[which, piece + 1] = 0, size
         elif _byte(data, at) == QUOTE:
             at = DOUBT if attributes.needed >> which & 1 else at
         elif kind in (INT32, INT64):
@@ -147,7 +157,7 @@ def _read_piece(
         else:
             at, value = _read_moment(data, at, kind == DATE)
         if at < 0 or _byte(data, at) != QUOTE:
-            return DOUBT, texts
+            return DOUBT
         found.values[which, piece] = value
         at += 1
 
@@ -156,22 +166,23 @@ def _read_piece(
     elif _has(data, at, ROW_END):
         at += len(ROW_END)
     else:
-        return DOUBT, texts
+        return DOUBT
     at, line_ends = _read_space(data, at)
     if layout == 0 or not (at == len(data) or _starts_row(data, at)):
-        return DOUBT, texts
+        return DOUBT
     found.layouts[piece], found.lines[piece] = layout, lines + line_ends
-    return at, texts
+    return at
 
 
 @_inner
 def _attribute_at(data: Bytes, at: int, attributes: Attributes, likeliest: int) -> int:
     which = likeliest
     for _ in range(len(attributes.kinds)):
-        matched = 0
-        while matched < attributes.sizes[which] and _byte(data, at + matched) == attributes.spellings[which, matched]:
+        spelling, size = attributes.spellings[which], attributes.sizes[which]
+        matched = _count_alike(data, at, spelling) if at + STRIDE <= len(data) else 0
+        while matched < size and _byte(data, at + matched) == spelling[matched]:
             matched += 1
-        if matched == attributes.sizes[which]:
+        if matched >= size:
             return which
         which = which + 1 if which + 1 < len(attributes.kinds) else 0
     return -1
@@ -186,10 +197,10 @@ def _read_text(data: Bytes, at: int, out: Bytes, size: int) -> tuple[int, int, i
     while True:
         if at + STRIDE <= len(data) and size + STRIDE <= len(out):
             ordinary = _copy_ordinary(data, at, out, size)
-            at += ordinary
-            size += ordinary
-            if ordinary == STRIDE:
+            if ordinary >= STRIDE:  # With a constant step, the next stretch need not wait for this one's count.
+                at, size = at + STRIDE, size + STRIDE
                 continue
+            at, size = at + ordinary, size + ordinary
         byte = _byte(data, at)
         if byte == QUOTE:
             return at, size, at - start - surplus_bytes, at - start - surplus_for_utf16, lines
@@ -215,21 +226,39 @@ def _copy_ordinary(_types: Any, data: Any, at: Any, out: Any, size: Any) -> Any:
     non-ASCII byte."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(8), STRIDE)
-
-        def pointer(array: int, index: int) -> Any:
-            first = context.make_array(signature.args[array])(context, builder, arguments[array]).data
-            return builder.bitcast(builder.gep(first, [arguments[index]]), vector.as_pointer())
-
-        stretch = builder.load(pointer(0, 1), align=1)
-        builder.store(stretch, pointer(2, 3), align=1)
-        special = builder.icmp_signed("<", stretch, vector([SPACE] * STRIDE))  # As signed bytes, non-ASCII is below 0.
+        stretch = builder.load(_stretch_at(context, builder, signature.args[0], *arguments[:2]), align=1)
+        builder.store(stretch, _stretch_at(context, builder, signature.args[2], *arguments[2:]), align=1)
+        special = builder.icmp_signed("<", stretch, STRETCH([SPACE] * STRIDE))  # As signed bytes, non-ASCII is below 0.
         for byte in (QUOTE, AMPERSAND, LESS):
-            special = builder.or_(special, builder.icmp_signed("==", stretch, vector([byte] * STRIDE)))
-        first_special = builder.cttz(builder.bitcast(special, ir.IntType(STRIDE)), ir.IntType(1)(0))
-        return builder.zext(first_special, ir.IntType(64))
+            special = builder.or_(special, builder.icmp_signed("==", stretch, STRETCH([byte] * STRIDE)))
+        return _count_before(builder, special)
 
     return numba.int64(data, numba.int64, out, numba.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _count_alike(_types: Any, data: Any, at: Any, text: Any) -> Any:
+    """Compares STRIDE bytes with the start of `text` in one instruction, and counts those before a difference."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        ours = _stretch_at(context, builder, signature.args[0], *arguments[:2])
+        theirs = _stretch_at(context, builder, signature.args[2], arguments[2], ir.IntType(64)(0))
+        differs = builder.icmp_signed("!=", builder.load(ours, align=1), builder.load(theirs, align=1))
+        return _count_before(builder, differs)
+
+    return numba.int64(data, numba.int64, text), generate
+
+
+def _stretch_at(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
+    """LLVM's pointer to STRIDE bytes of an array."""
+    first = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(first, [at]), STRETCH.as_pointer())
+
+
+def _count_before(builder: Any, flags: Any) -> Any:
+    """LLVM's count of the flags before the first that is set."""
+    count = builder.cttz(builder.bitcast(flags, ir.IntType(STRIDE)), ir.IntType(1)(0))
+    return builder.zext(count, ir.IntType(64))
 
 
 @_inner

@@ -100,4 +100,4 @@ def test_single_quotes_take_no_more_memory(read):
         assert len(read(document("posts", ROWS["posts"][0], *rows), table="posts").comments) == 501
     finally:
         pa.set_memory_pool(USUAL_POOL)
-    assert 0 < COUNTING_POOL.max_memory() < 5_000_000
+    assert 0 < COUNTING_POOL.max_memory() < 8_000_000  # Half of it is the scanner's room, which stays untouched.
