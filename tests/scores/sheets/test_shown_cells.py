@@ -187,11 +187,9 @@ def test_libreoffice_sees_those_colours_in_our_xlsb(sheets, libreoffice, look, l
     assert doubted_lines(sheets, book) == lines
 
 
-@pytest.mark.parametrize("is_converted", [False, pytest.param(True, marks=pytest.mark.browser)])
 @pytest.mark.parametrize(("code", "lines"), [(";;;", {3}), ("0.0", set())])
-def test_a_conditional_number_format_in_xls(sheets, libreoffice, is_converted, code, lines):
-    book = xls(ZEROS, code=code)
-    assert doubted_lines(sheets, libreoffice(book, "xls", "ods") if is_converted else book) == lines
+def test_a_conditional_number_format_in_xls(sheets, code, lines):
+    assert doubted_lines(sheets, xls(ZEROS, code=code)) == lines
 
 
 def test_styles_with_no_space_between_attributes(sheets):

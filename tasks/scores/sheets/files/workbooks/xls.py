@@ -1,6 +1,7 @@
 """An Excel 97-2003 workbook, read by xlrd, since python-calamine passes on neither its formats nor its errors."""
 
 import io
+import math
 from collections.abc import Iterator
 from functools import partial
 from struct import iter_unpack, unpack_from
@@ -26,6 +27,7 @@ from tasks.scores.sheets.marks import UNSAVED
 DAYS_TO_YEAR_9999 = 2_950_000
 # The kinds of records that xlrd passes over, and their flags, as [MS-XLS] numbers them.
 FORMULA, CONDITIONAL_AREAS, CONDITION = 6, 432, 433
+NO_KIND = b"\xff\x7f"
 HAS_CODE, HAS_FONT, HAS_ALIGNMENT, HAS_BORDER, HAS_FILL = (1 << bit for bit in range(25, 30))
 KEEPS_FILL_COLOUR, STRIKE = 1 << 18, 1 << 7
 SAVED_ZERO, SAVED_NO_TEXT = bytes(8), b"\x03\0\0\0\0\0\xff\xff"
@@ -43,10 +45,15 @@ class Xls:
     form = "xls"
 
     def __init__(self, content: bytes) -> None:
-        self._stream = _workbook_stream(content)
+        stream = bytearray(_workbook_stream(content))
+        self._is_by_xlwt = XLWT in stream[:200]
+        self._records = list(_formulas_and_conditions(bytes(stream)))
+        for position, kind, _ in self._records:
+            if kind == CONDITION:  # xlrd makes no use of these, and fails on one that has a number format.
+                stream[position : position + 2] = NO_KIND
         try:
             self._book: Any = xlrd.open_workbook(
-                file_contents=self._stream, logfile=io.StringIO(), formatting_info=True, ragged_rows=True
+                file_contents=bytes(stream), logfile=io.StringIO(), formatting_info=True, ragged_rows=True
             )
         except xlrd.XLRDError as error:
             if "encrypted" in str(error):
@@ -62,7 +69,7 @@ class Xls:
         rows = [self._row(sheet, index) for index in range(sheet.nrows)]
         areas: list[Area] = []
         hiding_zeros = []
-        for kind, record in self._records(sheet):
+        for kind, record in self._records_of(sheet):
             if kind == FORMULA:
                 self._correct_formula(record, rows)
             elif kind == CONDITIONAL_AREAS:
@@ -133,20 +140,15 @@ class Xls:
                 return xlrd.error_text_from_code.get(int(cell.value), "#VALUE!")
         return cell.value
 
-    def _records(self, sheet: Any) -> Iterator[tuple[int, bytes]]:
-        """The worksheet's formulas and conditional formats."""
-        position = self._book._sh_abs_posn[sheet.number]
-        end = min((later for later in self._book._sh_abs_posn if later > position), default=len(self._stream))
-        while position + 4 <= end:
-            kind, size = unpack_from("<HH", self._stream, position)
-            position += 4 + size
-            if kind in (FORMULA, CONDITIONAL_AREAS, CONDITION):
-                yield kind, self._stream[position - size : position]
+    def _records_of(self, sheet: Any) -> list[tuple[int, bytes]]:
+        start = self._book._sh_abs_posn[sheet.number]
+        end = min((later for later in self._book._sh_abs_posn if later > start), default=math.inf)
+        return [(kind, record) for position, kind, record in self._records if start <= position < end]
 
     def _correct_formula(self, record: bytes, rows: list[list[object]]) -> None:
         """Marks its cell, if the saved value may not be what it shows."""
         row, column, style, saved, flags, length = unpack_from("<3H8sH4xH", record.ljust(22))
-        if saved == SAVED_NO_TEXT and XLWT in self._stream[:200]:
+        if saved == SAVED_NO_TEXT and self._is_by_xlwt:
             rows[row][column] = UNSAVED
         elif saved == SAVED_ZERO and (flags & CALCULATE_ON_LOAD or self._may_be_text(record[22 : 22 + length], style)):
             rows[row][column] = styled(DoubtfulZero(), self._styles[style])
@@ -162,6 +164,16 @@ class ChainWithoutLoops(dict[int, int]):
 
     def __getitem__(self, sector: int) -> int:
         return self.pop(sector)
+
+
+def _formulas_and_conditions(stream: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """The position, kind and content of each such record."""
+    position = 0
+    while position + 4 <= len(stream):
+        kind, size = unpack_from("<HH", stream, position)
+        if kind in (FORMULA, CONDITIONAL_AREAS, CONDITION):
+            yield position, kind, stream[position + 4 : position + 4 + size]
+        position += 4 + size
 
 
 def _workbook_stream(content: bytes) -> bytes:
