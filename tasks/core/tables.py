@@ -8,7 +8,7 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -23,13 +23,20 @@ DELIMITERS = {"csv": ",", "tsv": "\t", "hadoop": "\t"}
 BOM = "\ufeff"
 STEP_FILE_FORMAT = {"tallyflow.format": "1"}
 ROWS_PER_WRITE = 100_000
-MANY_FLOATS = 1000
+MANY_NUMBERS = 1000
 TEXT_COLUMNS = ("student_id", "student_name", "subject", "group", "cohort", "band", "exam", "site", "tag", "text")
 """Text even where they look like numbers."""
 
 # Japanese Excel also runs the full-width signs.
 _FORMULA = r"^[=+\-@\t\r＝＋－＠]"
 _HARMLESS = r"^-?\d*\.?\d*$"
+
+
+class _Part(NamedTuple):
+    """A stretch of each line: the texts that it can be, and which one each row has."""
+
+    texts: pa.Array
+    picks: npt.NDArray[np.integer[Any]] | int
 
 
 def write_table(
@@ -107,8 +114,6 @@ def as_text(column: pa.Array) -> pa.Array:
         return pc.replace_substring(column.cast(pa.string()), " ", "T", max_replacements=1)
     if pa.types.is_interval(column.type):
         return as_text(_durations(column))
-    if pa.types.is_float64(column.type) and len(column) >= MANY_FLOATS:
-        return _floats_as_text(column)
     spell: Callable[[Any], str]
     if pa.types.is_duration(column.type):
         column, spell = column.cast(pa.duration("us"), safe=False), _clock
@@ -129,12 +134,18 @@ def header(names: list[str], format: str, bom: bool) -> bytes:
 
 def lines(table: pa.Table, format: str, end: str = "\n") -> pa.Array:
     """Each row as a line of text. `end` is one ASCII character."""
-    cells = [_neighbours_cells(columns, format) for columns in _in_step(table)]
-    text = pc.binary_join_element_wise(*cells, "", DELIMITERS[format], null_handling="replace")
-    # Each line now ends in a delimiter. Writing over that is far quicker than a second join.
-    _, offsets, content = text.buffers()
-    np.frombuffer(content, np.uint8)[np.frombuffer(offsets, np.int32, len(text) + 1)[1:] - 1] = ord(end)
-    return text
+    groups = _in_step(table)
+    parts = []
+    for columns in groups:
+        parts += _parts(columns, format, end if columns is groups[-1] else DELIMITERS[format])
+    # One `take` from all the texts copies them into place in half the time of Arrow's join.
+    order, first = np.empty((len(table), len(parts)), np.int32), 0
+    for place, part in enumerate(parts):
+        order[:, place] = part.picks + np.int32(first)
+        first += len(part.texts)
+    texts = pa.concat_arrays([part.texts for part in parts])
+    _, offsets, content = pc.take(texts, order.ravel(), boundscheck=False).buffers()
+    return _strings(content, np.frombuffer(offsets, np.int32, order.size + 1)[:: len(parts)])
 
 
 def as_bytes(strings: pa.Array) -> pa.Buffer:
@@ -174,13 +185,20 @@ def _in_one_piece(chunked: pa.ChunkedArray) -> pa.Array:
     return column.dictionary_decode() if is_outsized else column
 
 
-def _neighbours_cells(columns: list[pa.Array], format: str) -> pa.Array:
-    """Each entry of a dictionary is formatted once."""
-    if not pa.types.is_dictionary(columns[0].type):
-        return _cells(columns[0], format)
-    entries = [_cells(column.dictionary, format).fill_null("") for column in columns]
-    empty = DELIMITERS[format] * (len(columns) - 1)
-    return pc.binary_join_element_wise(*entries, DELIMITERS[format]).take(columns[0].indices).fill_null(empty)
+def _parts(columns: list[pa.Array], format: str, end: str) -> list[_Part]:
+    """The cells of one column, or of dictionaries that are in step, and then `end`."""
+    column, delimiter = columns[0], DELIMITERS[format]
+    if pa.types.is_dictionary(column.type):
+        entries = pa.table([each.dictionary for each in columns], names=[""] * len(columns))
+        texts, picks = lines(entries, format, end), column.indices
+        if picks.null_count:
+            texts = pa.concat_arrays([texts, pa.array([delimiter * (len(columns) - 1) + end])])
+            picks = picks.cast(pa.int32()).fill_null(len(entries))
+        return [_Part(texts, picks.to_numpy())]
+    is_number = pa.types.is_signed_integer(column.type) or (pa.types.is_float64(column.type) and format != "hadoop")
+    if is_number and len(column) >= MANY_NUMBERS:
+        return [_numbers(column, end)]
+    return [_Part(_cells(column, format), np.arange(len(column), dtype=np.int32)), _Part(pa.array([end]), 0)]
 
 
 def _cells(column: pa.Array, format: str) -> pa.Array:
@@ -191,20 +209,33 @@ def _cells(column: pa.Array, format: str) -> pa.Array:
     return as_text(column) if holds_no_text else _as_plain_text(as_text(column), DELIMITERS[format])
 
 
-def _floats_as_text(column: pa.Array) -> pa.Array:
+def _numbers(column: pa.Array, end: str) -> _Part:
     """As Arrow's cast spells them, in a fifth of its time. orjson finds the same shortest digits, and differs only in
-    whole numbers and exponents, which are left to Arrow."""
+    whole floats and exponents, which are left to Arrow, as are nulls."""
     import orjson
 
-    values = np.ascontiguousarray(column.to_numpy(zero_copy_only=False))
-    listed = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] + b","
-    commas = np.flatnonzero(np.frombuffer(listed, np.uint8) == ord(","))
-    offsets = np.concatenate([[0], commas - np.arange(len(commas))]).astype(np.int32)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(listed.replace(b",", b""))]
-    text = pa.Array.from_buffers(pa.string(), len(values), buffers)
-    with np.errstate(invalid="ignore"):
-        others = ~((abs(values) >= 1e-4) & (abs(values) < 1e9) & (values != np.floor(values)))
-    return pc.replace_with_mask(text, others, column.filter(others).cast(pa.string())) if others.any() else text
+    values = (column.fill_null(0) if column.null_count else column).to_numpy()
+    listed = np.frombuffer(orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY), np.uint8).copy()
+    listed[[0, -1]] = ord(",")  # For the brackets.
+    commas = np.flatnonzero(listed == ord(","))
+    listed[commas] = ord(end)
+    texts, picks = _strings(pa.py_buffer(listed), commas + 1), np.arange(len(values), dtype=np.int32)
+
+    if pa.types.is_floating(column.type):
+        with np.errstate(invalid="ignore"):
+            sizes = abs(values)
+            others = np.flatnonzero(~((sizes >= 1e-4) & (sizes < 1e9) & (sizes != np.floor(sizes))))
+    else:
+        others = np.flatnonzero(column.is_null().to_numpy(zero_copy_only=False))
+    if not len(others):
+        return _Part(texts, picks)
+    picks[others] = np.arange(len(others)) + len(texts)
+    spelled = pc.binary_join_element_wise(column.take(others).cast(pa.string()), end, "", null_handling="replace")
+    return _Part(pa.concat_arrays([texts, spelled]), picks)
+
+
+def _strings(content: pa.Buffer, offsets: npt.NDArray[np.integer[Any]]) -> pa.Array:
+    return pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets.astype(np.int32)), content)
 
 
 def _durations(intervals: pa.Array) -> pa.Array:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tasks.core.stats.integers import ABSENT
 from tasks.core.stats.merge import Merge, SortingMerge
-from tasks.core.stats.packing import Packing, counted, distinct
+from tasks.core.stats.packing import Packing, SortedKeys, counted, seldom_repeat
 
 NUMBERS = st.integers(0, 2) | st.sampled_from([ABSENT, -(2**61), 2**61])
 ROWS = st.lists(st.tuples(st.sampled_from(["", "a", "é", "組"]), NUMBERS, st.booleans(), NUMBERS), min_size=1)
@@ -20,17 +20,29 @@ def table_of(rows):
 @given(ROWS)
 def test_packed_rows_sort_as_the_rows_do_however_wide(rows):
     packing = Packing(table_of(rows).columns[:-1])
-    assert distinct(packing.keys)[1].tolist() == [sorted(set(rows)).index(row) for row in rows]
+    assert np.unique(packing.keys, return_inverse=True)[1].tolist() == [sorted(set(rows)).index(row) for row in rows]
     assert packing(table_of(rows[-1:]).columns[:-1]) == packing.keys[-1]
 
 
 @pytest.mark.parametrize("highest", [100, 10**6, 2**62])
 def test_distinct_keys_however_wide(highest):
     keys = np.random.default_rng(1).integers(highest, size=(3, 5000))
-    found, places = distinct(keys)
-    assert found.tolist() == sorted(set(keys.flat)) and (found[places] == keys).all()
+    found = np.unique(keys)
+    assert (found[SortedKeys(found).places(keys)] == keys).all()
     somewhere, counts = counted(keys.ravel())
     assert np.array_equal([keys.flat[somewhere], counts], np.unique(keys, return_counts=True))
+
+
+@given(st.sets(st.integers(0, 40) | st.integers(2**40, 2**40 + 40) | st.integers(0, 2**63 - 1), min_size=1))
+def test_keys_are_found_however_they_crowd(keys):
+    keys = np.array(sorted(keys))
+    assert SortedKeys(keys).places(keys).tolist() == list(range(len(keys)))
+
+
+def test_marks_that_are_capped_still_seldom_repeat():
+    marks = np.random.default_rng(1).normal(80, 20, 400_000).clip(0, 100)
+    assert seldom_repeat((marks * 10**6).astype(np.int64))
+    assert not seldom_repeat((marks * 100).astype(np.int64))
 
 
 @given(ROWS)

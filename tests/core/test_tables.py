@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tasks.core.tables import as_text, write_table
+from tasks.core.tables import lines, write_table
 
 
 def written(format="csv", **columns):
@@ -72,14 +72,17 @@ def test_other_kinds_of_value():
     assert written(blob=[b"\xff"], none=[None], yes=[True], view=views) == 'blob,none,yes,view\nff,,true,"\'=a,b"\n'
 
 
-def test_many_floats_are_spelled_as_few_are():
+def test_many_numbers_are_spelled_as_few_are():
     rng = np.random.default_rng(1)
     any_bits = rng.integers(-(2**63), 2**63, 20_000).view(np.float64)
     usual = rng.normal(size=60_000) * 10.0 ** rng.integers(-6, 12, 60_000)
     edges = [0.0, -0.0, 50, 1e-4, 1e9, 999_999_999.5, 0.1 + 0.2, 2**-10, np.nan, np.inf]
     values = np.concatenate([edges, any_bits, usual, usual.round(6), usual.astype(np.float32)])
     column = pa.array(values, mask=rng.random(len(values)) < 0.01)[1:]
-    assert as_text(column).equals(column.cast(pa.string()))
+    whole = pa.array(rng.integers(-(2**63), 2**63, len(column)), mask=rng.random(len(column)) < 0.01)
+    columns = [column, whole, pa.array(rng.integers(-128, 128, len(column), np.int8)), column]
+    spelled = zip(*(each.cast(pa.string()).fill_null("").to_pylist() for each in columns), strict=True)
+    assert lines(pa.table(columns, names=list("abcd")), "tsv").to_pylist() == ["\t".join(row) + "\n" for row in spelled]
 
 
 def test_an_empty_cell_of_a_lone_column_is_still_a_row():

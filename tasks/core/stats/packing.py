@@ -16,6 +16,8 @@ Column: TypeAlias = npt.NDArray[Any] | pa.ChunkedArray
 Coder = Callable[[Any], Integers]
 FITS = 2**63
 SAMPLE = 2000
+KEYS_PER_BUCKET = 2
+FEWEST_BUCKETS = 1 << 14
 
 
 class Packing:
@@ -61,21 +63,30 @@ def sorted_runs(keys: Integers) -> tuple[Integers, Integers]:
     return order, np.flatnonzero(is_first)
 
 
-def distinct(keys: Integers) -> tuple[Integers, npt.NDArray[np.int32]]:
-    """As `np.unique` with its inverse."""
-    if _repeat_often(flat := keys.ravel()):
-        encoded = pc.dictionary_encode(flat)
-        order = np.argsort(found := encoded.dictionary.to_numpy())
-        return found[order], order.argsort().astype(np.int32).take(encoded.indices.to_numpy()).reshape(keys.shape)
-    order, starts = sorted_runs(flat)
-    places = np.empty(len(flat), np.int32)
-    places[order] = np.arange(len(starts), dtype=np.int32).repeat(np.diff(starts, append=len(flat)))
-    return flat[order[starts]], places.reshape(keys.shape)
+class SortedKeys:
+    """Finds keys as `searchsorted` does, several times sooner: a key's top bits say where to start looking."""
+
+    def __init__(self, keys: Integers) -> None:
+        """They are distinct, ascending and not negative."""
+        self._keys = keys
+        buckets = max(len(keys) // KEYS_PER_BUCKET, FEWEST_BUCKETS)
+        self._shift = (int(keys[-1]) // buckets).bit_length()
+        sizes = np.bincount(keys >> self._shift)
+        self._starts = sizes.cumsum() - sizes
+        self._steps = [1 << bit for bit in reversed(range(int(sizes.max() - 1).bit_length()))]
+
+    def places(self, wanted: Integers) -> Integers:
+        """Of keys that are here. It is a binary search within each one's bucket, for all of them at once."""
+        places: Integers = self._starts.take(wanted >> self._shift)
+        for step in self._steps:
+            places += step * (self._keys[step:].take(places, mode="clip") <= wanted)
+        return np.minimum(places, len(self._keys) - 1)
 
 
 def counted(keys: Integers) -> tuple[Integers, Integers]:
     """For each distinct key in order, a place at which it occurs, and how often it does."""
-    if not _repeat_often(keys):
+    # Hashing is several times quicker than sorting while its table is small, and slower once it is not.
+    if len(keys) <= SAMPLE or len(_counts_in_sample(keys)) > 0.75 * SAMPLE:
         order, starts = sorted_runs(keys)
         return order[starts], np.diff(starts, append=len(keys))
     encoded = pc.dictionary_encode(keys)
@@ -85,10 +96,14 @@ def counted(keys: Integers) -> tuple[Integers, Integers]:
     return places[order], np.bincount(codes)[order]
 
 
-def _repeat_often(keys: Integers) -> bool:
-    """Hashing is several times quicker than sorting while its table is small, and slower once it is not."""
-    sample = np.sort(keys[:: max(len(keys) // SAMPLE, 1)])
-    return len(keys) > SAMPLE and 4 * int(np.count_nonzero(sample[1:] == sample[:-1])) > len(sample)
+def seldom_repeat(keys: Integers) -> bool:
+    """Whether most keys have at most a few twins, judged as by shared birthdays. One common key does not sway it."""
+    return len(keys) > SAMPLE and int((_counts_in_sample(keys) > 1).sum()) * len(keys) < 2 * SAMPLE**2
+
+
+def _counts_in_sample(keys: Integers) -> Integers:
+    _, starts = sorted_runs(keys[np.arange(SAMPLE) * len(keys) // SAMPLE])
+    return np.diff(starts, append=SAMPLE)
 
 
 def _appended(keys: Integers, column: Column, shrink: Coder | None, base: int, code: Coder) -> Integers:

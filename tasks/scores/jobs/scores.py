@@ -24,7 +24,7 @@ from tasks.scores.options.scoring import ScoreOptions, typed_formulas
 from tasks.scores.reading import SheetReading
 from tasks.scores.schemas import POINT, Marks
 from tasks.scores.scoring import deviation, electives, grades, weights
-from tasks.scores.scoring.lookup import StandingsLookup, among_all
+from tasks.scores.scoring.lookup import StandingsLookup
 from tasks.scores.scoring.records import CELL_COLUMNS, SUBJECTS_SAT, as_marks
 from tasks.scores.scoring.results import NOT_TAKEN, STUDENT_COLUMNS, Remarks, Results, Scored, result_columns
 from tasks.scores.scoring.scheme import Scheme
@@ -35,6 +35,8 @@ Result = TypeVar("Result")
 LINES_AT_ONCE = 32_000
 """So many stay in the processor's cache while they are put together."""
 LINES_PER_BLOCK = 500_000
+WORTH_NARROWING = 4
+"""Standings that are over this many times as long as a block show that its marks seldom repeat."""
 
 
 class Block(NamedTuple):
@@ -194,7 +196,7 @@ def results(
 
 def _picks_block(sheet: SplitSheet, lookup: StandingsLookup, block: Block) -> tuple[pa.Table, np.ndarray, Remarks]:
     marks = sheet.totalled(block, None)
-    return marks.students, among_all(*lookup.find(marks)), Remarks.on(marks)
+    return marks.students, lookup.score(marks).picks, Remarks.on(marks)
 
 
 def write_scores(
@@ -234,6 +236,8 @@ def scored_text(scored: Scored, format: str) -> list[pa.Buffer]:
     count, subjects = scored.picks.shape
     step = max(LINES_AT_ONCE // subjects, 1)
     batches = [slice(start, start + step) for start in range(0, count, step)]
+    if len(scored.standings) < WORTH_NARROWING * scored.picks.size:
+        scored = scored.narrowed()
     if 2 * len(scored.standings) > scored.picks.size:
         return [tables.as_bytes(tables.lines(scored.encoded_table(students), format)) for students in batches]
     beginnings = tables.lines(scored.students.select(STUDENT_COLUMNS), format, end=tables.DELIMITERS[format])

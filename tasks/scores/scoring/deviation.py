@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from tasks.core.stats.integers import BLANK
 from tasks.core.stats.merge import SortingMerge
-from tasks.core.stats.packing import Packing, counted
+from tasks.core.stats.packing import Packing, counted, seldom_repeat
 from tasks.core.stats.runs import keyed_runs, runs
 from tasks.core.stats.tally import Tally, tallies
 from tasks.scores.schemas import POINT
@@ -42,16 +42,20 @@ def tally_merge(names: Sequence[str]) -> SortingMerge:
 
 
 def tally_marks(marks: Totalled) -> pa.Table:
-    """A row for each distinct mark, with its count. Absences are counted too, under ABSENT."""
+    """Rows of marks with their counts, for `tally_merge`. Absences are counted too, under ABSENT."""
     labels, cells = {name: marks.students[name] for name in strata(marks.students)}, marks.cells()
     columns = labels | cells
     keys = Packing([columns[key] for key in keys_among(list(columns))]).keys.ravel()
     # ABSENT and BLANK pack alike, and only the first is counted.
-    if (taken := cells["points"].ravel() != BLANK).all():
-        places, counts = counted(keys)
+    places = np.flatnonzero(cells["points"].ravel() != BLANK)
+    if len(places) < len(keys):
+        keys = keys[places]
+    # The merge sorts them anyway. It needs only runs of its first key, which subjects are in and cohorts are not.
+    if "cohort" not in labels and seldom_repeat(keys):
+        counts = np.ones(len(keys), np.int64)
     else:
-        places, counts = counted(keys[taken])
-        places = np.flatnonzero(taken)[places]
+        firsts, counts = counted(keys)
+        places = places[firsts]
     table = {name: column.take(places % len(column)) for name, column in labels.items()}
     table |= {name: np.broadcast_to(matrix, cells["points"].shape).take(places) for name, matrix in cells.items()}
     return pa.table(table | {"count": counts})

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-import numpy.typing as npt
 import pyarrow as pa
 
-from tasks.core.stats.integers import BLANK, Integers
-from tasks.core.stats.packing import Packing, distinct
+from tasks.core.stats.integers import BLANK
+from tasks.core.stats.packing import Packing, SortedKeys
 from tasks.scores.scoring.deviation import keys_among, paper_rows, strata
 from tasks.scores.scoring.results import NOT_TAKEN, Scored
 from tasks.scores.scoring.totals import Totalled
@@ -21,29 +20,16 @@ class StandingsLookup:
         self.standings = _with_papers(standings, subjects, figures)
         self._names = keys_among(self.standings.column_names)
         self._packing = Packing([self.standings[name] for name in self._names])
+        self._keys = SortedKeys(self._packing.keys)
 
     def score(self, marks: Totalled) -> Scored:
-        """Where marks repeat, with only those rows of the standings that these students need."""
-        rows, picks = self.find(marks)
-        if 2 * len(rows) > picks.size:
-            return Scored(marks.students, self.standings, among_all(rows, picks))
-        return Scored(marks.students, self.standings.take(rows), picks)
-
-    def find(self, marks: Totalled) -> tuple[Integers, npt.NDArray[np.int32]]:
-        """The rows of the standings that are needed, and by student and subject the place among those."""
         columns = {name: marks.students[name] for name in strata(marks.students)} | marks.cells()
         keys = self._packing([columns[name] for name in self._names])
-        if (taken := columns["points"] != BLANK).all():
-            keys, picks = distinct(keys)
-        else:
-            picks = np.full(taken.shape, NOT_TAKEN, np.int32)
-            keys, picks[taken] = distinct(keys[taken])
-        return self._packing.keys.searchsorted(keys), picks.T
-
-
-def among_all(rows: Integers, picks: npt.NDArray[np.int32]) -> npt.NDArray[np.int32]:
-    """What `find` gave, as picks from the whole standings."""
-    return np.append(rows, NOT_TAKEN).astype(np.int32)[picks]
+        picks = np.full(keys.shape, NOT_TAKEN, np.int32)
+        for subject, taken in enumerate(columns["points"] != BLANK):
+            students = slice(None) if taken.all() else taken
+            picks[subject, students] = self._keys.places(keys[subject, students])
+        return Scored(marks.students, self.standings, picks.T)
 
 
 def _with_papers(standings: pa.Table, subjects: Sequence[str], figures: pa.Table) -> pa.Table:

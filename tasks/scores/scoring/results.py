@@ -33,6 +33,15 @@ class Scored:
     def columns(self) -> list[str]:
         return result_columns(self.standings)
 
+    def narrowed(self) -> "Scored":
+        """With only those rows of the standings that these students have."""
+        is_used = np.zeros(len(self.standings) + 1, bool)  # NOT_TAKEN picks the last.
+        is_used[self.picks] = True
+        rows = np.flatnonzero(is_used[:-1])
+        places = np.full(len(is_used), NOT_TAKEN, np.int32)
+        places[rows] = np.arange(len(rows))
+        return Scored(self.students, self.standings.take(rows), places[self.picks])
+
     def endings(self) -> pa.Table:
         """The standings as the result has them: its columns from subject_id on."""
         return _endings(self.standings)
