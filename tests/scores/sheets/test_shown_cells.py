@@ -9,7 +9,10 @@ import zipfile
 import pytest
 import xlsxwriter
 import xlwt
+from openpyxl.worksheet.formula import ArrayFormula
+from openpyxl.worksheet.table import Table
 from scores.sheets.writers import cells_of, ods, ods_row, xls, xlsb, xlsx
+from xlsxwriter.utility import xl_range
 
 from tasks.core.storage import locate
 from tasks.scores.options import SheetOptions
@@ -173,6 +176,18 @@ def test_a_zero_that_its_colour_or_a_conditional_format_hides(sheets, libreoffic
         assert doubted_lines(sheets, book, sheet=str(number)) == (set() if shows else {3}), (look, is_conditional)
 
 
+@pytest.mark.parametrize("form", ["xlsx", pytest.param("ods", marks=pytest.mark.browser)])
+def test_a_white_mark_is_seen_on_a_scale_of_colours(sheets, libreoffice, form):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        for sheet in map(book.add_worksheet, ["plain", "scale"]):
+            sheet.write_row("A1", ROWS[0])
+            sheet.write_row("A2", ROWS[1], book.add_format(UNSEEN[0]))
+        sheet.conditional_format("B2:D9", {"type": "3_color_scale"})
+    content = file.getvalue() if form == "xlsx" else libreoffice(file.getvalue(), "xlsx", form)
+    assert read_and_asked(sheets, content, sheet="plain")[2] == {"unshown_number": [2]}
+    assert read_and_asked(sheets, content, sheet="scale")[2] == {}
+
+
 @pytest.mark.parametrize(("look", "is_conditional"), LOOKS)
 def test_the_same_in_xlsb(sheets, look, is_conditional):
     book = xlsb(ZEROS, look=look, is_conditional=is_conditional)
@@ -229,6 +244,50 @@ def test_a_formula_whose_text_libreoffice_saves_as_zero(sheets, libreoffice):
     assert read_and_asked(sheets, libreoffice(file.getvalue(), "xlsx", "xls"))[2] == {"doubtful_zero": [2, 5]}
     _, rows, asked = read_and_asked(sheets, libreoffice(file.getvalue(), "xlsx", "ods"))
     assert ([row.cell(2) for row in rows], asked) == (["absent", "0", "0", "absent"], {})
+
+
+READ = {
+    "=SUM(B2:C2)": ["B2:C2"],
+    '=IF($B$2="A1",LOG10(C3),8+25)': ["B2", "C3"],
+    "=VLOOKUP(A5,'Other one'!$A$1:$C$9,2)+Other!B2": ["A5"],
+    "=S!B3*2": ["B3"],
+    "=8+25": [],
+}
+
+
+@pytest.mark.parametrize("form", ["xlsx", *(pytest.param(form, marks=pytest.mark.browser) for form in ("ods", "xls"))])
+def test_the_cells_that_a_formula_reads(sheets, libreoffice, form):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet, *_ = map(book.add_worksheet, ["S", "Other", "Other one"])
+        sheet.write_column("B1", range(30))
+        sheet.write_column("F1", READ)
+        sheet.write_column("G1", [f"=B{line}*B$1" for line in range(1, 31)])  # LibreOffice shares these in xls.
+        sheet.write("H1", "=MAX(B:B)")
+        sheet.write("H601", "=B1")
+    content = file.getvalue() if form == "xlsx" else libreoffice(file.getvalue(), "xlsx", form)
+    formulas = grid_of(sheets, content).formulas
+    assert [spelled(formulas[line, 5]) for line in range(1, 6)] == list(READ.values())
+    assert (spelled(formulas[30, 6]), len(formulas)) == (["B30", "B1"], 36)
+    [(lines, columns)] = formulas[1, 7]
+    assert (lines.start, 60_000 in lines, columns) == (1, True, range(1, 2))
+
+
+def spelled(areas):
+    return [xl_range(lines[0] - 1, columns[0], lines[-1] - 1, columns[-1]) for lines, columns in areas]
+
+
+def test_shared_formulas_and_tables_in_xlsx(sheets):
+    def add(sheet):
+        sheet.add_table(Table(displayName="Marks", ref="A1:D4"))
+        sheet["F2"], sheet["F3"] = "=SUM(Marks[[#This Row],[math]:[art]])", "=MAX(Marks[music])"
+        sheet["G2"], sheet["H4"] = (ArrayFormula("G2:H4", text) for text in ("=B2+$C2+D$2", "="))
+
+    good = zipfile.ZipFile(io.BytesIO(sheets.workbook(*ROWS, edit=add)))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as book:
+        for name in good.namelist():
+            book.writestr(name, good.read(name).replace(b't="array"', b't="shared" si="0"'))
+    formulas = grid_of(sheets, file.getvalue()).formulas
+    assert list(map(spelled, formulas.values())) == [["B2:C2"], ["B2", "C2", "D2"], ["D2:D4"], ["C4", "C4", "E2"]]
 
 
 def test_an_xls_formula_that_was_never_worked_out_is_no_absence(sheets):

@@ -2,16 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import timedelta
+from functools import cached_property
 from itertools import islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
 
+from tasks.core.errors import BadInput
 from tasks.core.messages import Message, Place, first_few
+from tasks.core.unpacking import damage_named
 from tasks.scores.options import SheetOptions
 from tasks.scores.sheets.files.workbooks.number_formats import formatted, plain
-from tasks.scores.sheets.files.workbooks.worksheet import PLAIN, Area, Cells, DoubtfulZero, Styled, Worksheet
+from tasks.scores.sheets.files.workbooks.worksheet import PLAIN, Area, Cells, DoubtfulZero, Formulas, Styled, Worksheet
 from tasks.scores.sheets.grid import HEAD_ROWS, STREAMED_BLOCK_CELLS, Body, Row, Rows, StreamedGrid
 from tasks.scores.sheets.marks import looks_numeric
 from tasks.scores.sheets.questions import Answer, Questions
@@ -31,6 +35,13 @@ class WorksheetGrid(StreamedGrid):
         self._doubtful_zeros: set[int] = set()
         self._merged = MergedCells([], Body(0, 0))
         self.head = list(islice(self.filled_rows(), HEAD_ROWS))
+
+    @cached_property
+    def formulas(self) -> Formulas:
+        if self._options.layout != "transposed":
+            with suppress(BadInput), damage_named(self.form):  # The values do not depend on them.
+                return self.worksheet.formulas()
+        return {}
 
     def ask(self, body: Body, questions: Questions, aside: Container[int] = ()) -> None:
         settled = {*self._options.keep_rows, *self._options.skip_rows}
@@ -113,7 +124,11 @@ class WorksheetGrid(StreamedGrid):
             self._doubtful_zeros.add(line)
         shown = formatted(float(value), style.code, self._decimal)
         is_blank = not any(map(str.isalnum, shown))
-        if is_mark and (is_blank or style.is_invisible or (style.hides_zero and not value)):
+        if value:
+            is_unseen = style.is_invisible and not self.worksheet.has_conditional_formats
+        else:
+            is_unseen = style.is_invisible or style.hides_zero
+        if is_mark and (is_blank or is_unseen):
             (self._unshown_numbers if value else self.unshown_zero_lines).add(line)
         return formatted(float(value), "0%" if "%" in style.code else "", self._decimal) if is_blank else shown
 

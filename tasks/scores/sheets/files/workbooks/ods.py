@@ -12,6 +12,7 @@ from zipfile import ZipFile
 from lxml import etree
 
 from tasks.core.unpacking import protected
+from tasks.scores.sheets.files.workbooks.formulas import LAST_LINE, areas_read
 from tasks.scores.sheets.files.workbooks.worksheet import (
     PLAIN,
     WHITE,
@@ -35,6 +36,7 @@ OFFICE, TABLE, TEXT, STYLE, NUMBER, FO = (
 NUMBER_STYLES = tuple(f"{NUMBER}{kind}-style" for kind in ("number", "percentage", "currency", "text"))
 STYLE_TAGS = (STYLE + "style", *NUMBER_STYLES)
 RGB = re.compile("#([0-9A-Fa-f]{6})")
+REFERENCE = re.compile(r"\[\$?([^\[\]]*?)\.([$A-Z\d]+)(?::[^\[\]]*\.([$A-Z\d]+))?\]")
 MAX_ANCESTORS = 20
 MAX_DIGITS = 40
 CONTENT = "content.xml"
@@ -42,6 +44,8 @@ SETTINGS = "settings.xml"
 ZEROS_NOT_SHOWN = re.compile(rb'"ShowZeroValues"[^<>]*>false')
 MANIFEST = "META-INF/manifest.xml"
 SHEET, COLUMN, ROW = (TABLE + name for name in ("table", "table-column", "table-row"))
+CONDITIONAL_FORMATS = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}conditional-formats"
+TAGS = (SHEET, COLUMN, ROW, CONDITIONAL_FORMATS, *STYLE_TAGS)
 COLUMNS_REPEATED, ROWS_REPEATED, COLUMNS_SPANNED, ROWS_SPANNED = (
     f"{TABLE}number-{what}" for what in ("columns-repeated", "rows-repeated", "columns-spanned", "rows-spanned")
 )
@@ -75,6 +79,7 @@ class Stated(NamedTuple):
     is_percentage: bool
     span: tuple[int, int] | None
     """The rows and columns that it is merged over."""
+    formula: str = ""
 
 
 class Styles:
@@ -149,6 +154,8 @@ class Table:
     hidden_lines: list[range] = field(default_factory=list)
     hidden_columns: set[int] = field(default_factory=set)
     column_styles: dict[int, str] = field(default_factory=dict)
+    formulas: dict[tuple[int, int], str] = field(default_factory=dict)
+    has_conditional_formats: bool = False
     next_line: int = 1
     width: int = 0
     implied_cells: int = 0
@@ -176,8 +183,10 @@ class Table:
         """Up to the last that is filled."""
         cells: list[object] = []
         end = 0
-        for (repeats, value, style, is_percentage, span), text in stated:
+        for (repeats, value, style, is_percentage, span, formula), text in stated:
             column, end = end, end + repeats
+            if formula and line <= LAST_LINE:
+                self.formulas |= {(line, at): formula for at in range(column, min(end, MAX_COLUMNS))}
             if value is None:
                 value = text
             if value == "":
@@ -218,6 +227,8 @@ class Ods:
                 element.clear()
             elif element.tag == COLUMN:
                 table.add_column(element)
+            elif element.tag == CONDITIONAL_FORMATS:
+                table.has_conditional_formats = True
             elif element.tag == SHEET:
                 name = element.get(TABLE + "name", "")
                 self._tables[name], table = table, Table(styles)
@@ -232,7 +243,10 @@ class Ods:
         if table.implied_cells > MAX_IMPLIED_CELLS or last_line > MAX_LINES:
             raise nearly_empty(name, last_line)
         hidden_lines = {line for lines in table.hidden_lines for line in lines}
-        return Worksheet(name, table.expanded, table.merges, hidden_lines, table.hidden_columns, self._shows_zeros)
+        sheet = Worksheet(name, table.expanded, table.merges, hidden_lines, table.hidden_columns, self._shows_zeros)
+        sheet.has_conditional_formats = table.has_conditional_formats
+        sheet.formulas = lambda: {cell: areas_read(_as_in_excel(text), name) for cell, text in table.formulas.items()}
+        return sheet
 
 
 class Parser:
@@ -245,7 +259,7 @@ class Parser:
     def elements(self, archive: ZipFile) -> Iterator[etree._Element]:
         """Styles, columns, rows and worksheets, each once it is complete."""
         for name in ["styles.xml", CONTENT] if "styles.xml" in archive.namelist() else [CONTENT]:
-            parser: Any = etree.XMLPullParser(tag=(SHEET, COLUMN, ROW, *STYLE_TAGS), resolve_entities=False)
+            parser: Any = etree.XMLPullParser(tag=TAGS, resolve_entities=False)
             with archive.open(name) as part:
                 while chunk := part.read(CHUNK_BYTES):
                     parser.feed(PLAIN_RUN.sub(self._cut_out, chunk))
@@ -291,17 +305,27 @@ def _stated(*attributes: tuple[str, str]) -> Stated:
     if ROWS_SPANNED in stated or COLUMNS_SPANNED in stated:
         span = _count(stated.get(ROWS_SPANNED)), _count(stated.get(COLUMNS_SPANNED))
     repeats, style = _count(stated.get(COLUMNS_REPEATED)), stated.get(STYLE_NAME, "")
-    return Stated(repeats, value, style, kind == "percentage", span)
+    return Stated(repeats, value, style, kind == "percentage", span, stated.get(FORMULA, ""))
 
 
 def _cell(cell: etree._Element) -> tuple[Stated, str]:
     stated, text = _stated(*cell.items()), "\n".join(map(_spelled_out, cell.iterchildren(PARAGRAPH)))
-    if cell.get(FORMULA) is None:
+    if not stated.formula:
         return stated, text
     # LibreOffice marks an error in an attribute of its own. Its forerunners only show the error, and store 0.
     if "error" in cell.values() or (stated.value == 0 and text.startswith(("#", "Err:"))):
         return stated._replace(value=None), text or "#VALUE!"
     return stated, UNSAVED if cell.get(VALUE_TYPE) is None and not len(cell) else text
+
+
+def _as_in_excel(formula: str) -> str:
+    """[.A1:.B2] is A1:B2, and [$Other.A1] is Other!A1."""
+
+    def respelled(reference: re.Match[str]) -> str:
+        sheet, first, last = reference.groups()
+        return f"{sheet}!{first}:{last or first}".removeprefix("!")
+
+    return REFERENCE.sub(respelled, formula)
 
 
 def _count(stated: str | None) -> int:

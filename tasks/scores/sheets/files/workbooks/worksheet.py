@@ -68,6 +68,10 @@ class Area(NamedTuple):
         return cls(range(top + 1, bottom + 2), range(left, right + 1))
 
 
+Formulas = dict[tuple[int, int], list[Area]]
+"""By the line and column of each formula near the top, the areas of its own worksheet that it reads."""
+
+
 @dataclass
 class Worksheet:
     """Lines count from 1, and columns from 0."""
@@ -81,6 +85,9 @@ class Worksheet:
     shows_zeros: bool = True
     hiding_zeros: list[Area] = field(default_factory=list)
     """Where a conditional format may keep a 0 from being seen."""
+    has_conditional_formats: bool = False
+    """They may give a white number its ground, as a scale of colours does."""
+    formulas: Callable[[], Formulas] = dict
 
 
 class Workbook(Protocol):

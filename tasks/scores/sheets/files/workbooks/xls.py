@@ -3,20 +3,25 @@
 import io
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from struct import iter_unpack, unpack_from
 from typing import Any
 
 import xlrd
 from xlrd.biffh import unpack_unicode
 from xlrd.compdoc import CompDoc
+from xlrd.formula import FMLA_TYPE_CELL, FMLA_TYPE_SHARED, decompile_formula
 from xlrd.sheet import Cell
 
 from tasks.core.unpacking import protected
+from tasks.scores.sheets.files.workbooks.formulas import LAST_LINE, areas_read
 from tasks.scores.sheets.files.workbooks.worksheet import (
     PLAIN,
     Area,
     DoubtfulZero,
+    Formulas,
     Look,
     Worksheet,
     colour_name,
@@ -26,7 +31,8 @@ from tasks.scores.sheets.marks import UNSAVED
 
 DAYS_TO_YEAR_9999 = 2_950_000
 # The kinds of records that xlrd passes over, and their flags, as [MS-XLS] numbers them.
-FORMULA, CONDITIONAL_AREAS, CONDITION = 6, 432, 433
+FORMULA, CONDITIONAL_AREAS, CONDITION, SHARED_FORMULA = 6, 432, 433, 1212
+IS_SHARED = b"\x01"
 NO_KIND = b"\xff\x7f"
 HAS_CODE, HAS_FONT, HAS_ALIGNMENT, HAS_BORDER, HAS_FILL = (1 << bit for bit in range(25, 30))
 KEEPS_FILL_COLOUR, STRIKE = 1 << 18, 1 << 7
@@ -74,7 +80,7 @@ class Xls:
                 self._correct_formula(record, rows)
             elif kind == CONDITIONAL_AREAS:
                 areas = [Area.between(*edges) for edges in iter_unpack("<4H", record[14:])]
-            elif self._conditional_look(record).hides_zero:
+            elif kind == CONDITION and self._conditional_look(record).hides_zero:
                 hiding_zeros += areas
         filled = [(line, cells) for line, cells in enumerate(rows, 1) if cells.count("") < len(cells)]
         return Worksheet(
@@ -85,6 +91,8 @@ class Xls:
             hidden_columns={index for index, column in sheet.colinfo_map.items() if column.hidden or not column.width},
             shows_zeros=bool(sheet.show_zero_values),
             hiding_zeros=hiding_zeros,
+            has_conditional_formats=bool(areas),
+            formulas=partial(self._formulas, sheet),
         )
 
     def _look(self, style: Any) -> Look:
@@ -145,6 +153,30 @@ class Xls:
         end = min((later for later in self._book._sh_abs_posn if later > start), default=math.inf)
         return [(kind, record) for position, kind, record in self._records if start <= position < end]
 
+    def _formulas(self, sheet: Any) -> Formulas:
+        records = self._records_of(sheet)
+        # A shared formula follows the first cell that has it, and each of its cells names that one.
+        shared = {}
+        for (_, first), (kind, record) in pairwise(records):
+            if kind == SHARED_FORMULA:
+                shared[IS_SHARED + first[:4]] = record[8:]
+        found: Formulas = {}
+        for kind, record in records:
+            if kind == FORMULA:
+                row, column = unpack_from("<HH", record)
+                if row < LAST_LINE:
+                    steps = shared.get(record[22:27], record[20:])
+                    kind = FMLA_TYPE_SHARED if record[22:27] in shared else FMLA_TYPE_CELL
+                    found[row + 1, column] = areas_read(self._spelled(steps, kind, row, column), sheet.name)
+        return found
+
+    def _spelled(self, steps: bytes, kind: int, row: int, column: int) -> str:
+        """A formula's text, or none where xlrd does not know one of its steps, which it says in many ways."""
+        with suppress(Exception):
+            [length] = unpack_from("<H", steps)
+            return decompile_formula(self._book, steps[2:], length, kind, row, column) or ""
+        return ""
+
     def _correct_formula(self, record: bytes, rows: list[list[object]]) -> None:
         """Marks its cell, if the saved value may not be what it shows."""
         row, column, style, saved, flags, length = unpack_from("<3H8sH4xH", record.ljust(22))
@@ -171,7 +203,7 @@ def _formulas_and_conditions(stream: bytes) -> Iterator[tuple[int, int, bytes]]:
     position = 0
     while position + 4 <= len(stream):
         kind, size = unpack_from("<HH", stream, position)
-        if kind in (FORMULA, CONDITIONAL_AREAS, CONDITION):
+        if kind in (FORMULA, SHARED_FORMULA, CONDITIONAL_AREAS, CONDITION):
             yield position, kind, stream[position + 4 : position + 4 + size]
         position += 4 + size
 

@@ -64,6 +64,7 @@ class Xlsb(Package):
             elif kind == CONDITIONAL_AREAS:
                 areas = [Area.between(*edges) for edges in iter_unpack("<4I", record[12:])]
             elif kind == CONDITION:
+                sheet.has_conditional_formats = True
                 [style] = unpack_from("<I", record, 8)
                 if style < len(self._conditional) and self._conditional[style].hides_zero:
                     sheet.hiding_zeros += areas

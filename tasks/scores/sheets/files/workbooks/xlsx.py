@@ -1,9 +1,11 @@
 """An xlsx workbook: python-calamine's values, and from the XML its errors, formats and hidden rows and columns."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from contextlib import suppress
+from functools import partial
 from zipfile import ZipFile
 
 from lxml import etree
@@ -16,9 +18,10 @@ from tasks.scores.sheets.files.workbooks.calamine import (
     corrected,
     numbered_colour,
 )
+from tasks.scores.sheets.files.workbooks.formulas import LAST_LINE, NamedTable, area_of, areas_read, column_number
 from tasks.scores.sheets.files.workbooks.worksheet import (
     PLAIN,
-    Area,
+    Formulas,
     Look,
     Style,
     Worksheet,
@@ -41,7 +44,6 @@ ODDITIES = {
     "zeros that are not shown": rb"""showZeros=["'][0f]""",
 }
 """Without one, or a format that matters, no cell needs a closer look. Each starts with a literal, to be found fast."""
-RANGE = re.compile(r"([A-Z]{1,3})(\d{1,9})(?::([A-Z]{1,3})(\d{1,9}))?")
 RGB = re.compile("[0-9A-Fa-f]{6}$")
 UNSTATED = etree.Element("unstated")
 CHUNK_BYTES = 1 << 20
@@ -69,6 +71,7 @@ class Xlsx(Package):
     def worksheet(self, name: str) -> Worksheet:
         needs_parsing = self._skim(name)
         sheet = self._stored_values(name, with_merges=True)
+        sheet.formulas = partial(self._formulas, name)
         if not needs_parsing:
             return sheet
         corrections: Corrections = defaultdict(dict)
@@ -87,13 +90,45 @@ class Xlsx(Package):
                 element.clear()
         return corrected(sheet, corrections)
 
+    def _formulas(self, name: str) -> Formulas:
+        found: Formulas = {}
+        shared: dict[str | None, tuple[str, int, int]] = {}
+        tables, line = self._tables(name), 0
+        with self._open(self._parts[name]) as part:
+            for _, row in etree.iterparse(part, tag="{*}row", resolve_entities=False):
+                line = int(row.get("r", line + 1))
+                if line > LAST_LINE:
+                    break
+                for column, cell in _placed(row) if _child(row, "f") is not UNSTATED else ():
+                    for formula in cell.iterchildren("{*}f"):
+                        if formula.text:
+                            shared[formula.get("si")] = formula.text, line, column
+                        text, top, left = shared.get(formula.get("si"), ("", line, column))
+                        found[line, column] = areas_read(text, name, line - top, column - left, tables, line)
+                row.clear()
+        return found
+
+    def _tables(self, name: str) -> dict[str, NamedTable]:
+        folder, file = posixpath.split(self._parts[name])
+        links, tables = f"{folder}/_rels/{file}.rels", {}
+        with suppress(KeyError):  # Most worksheets link to nothing.
+            for link in self._xml(links):
+                if link.get("Type", "").endswith("/table"):
+                    table = self._xml(posixpath.join(folder, link.get("Target", "")))
+                    lines, columns = area_of(table.get("ref", ""))
+                    head, foot = int(table.get("headerRowCount", 1)), int(table.get("totalsRowCount", 0))
+                    headers = [each.get("name", "").replace("_x000a_", "\n") for each in table.iter("{*}tableColumn")]
+                    body = range(lines.start + head, lines.stop - foot)
+                    tables[table.get("displayName", "")] = NamedTable(body, dict(zip(headers, columns, strict=False)))
+        return tables
+
     def _note_layout(self, sheet: Worksheet, element: etree._Element) -> None:
         if element.tag.endswith("sheetView"):
             sheet.shows_zeros = element.get("showZeros") not in ("0", "false")
-        elif any(rule.get("dxfId") in self._hiding_styles for rule in element):
-            for left, top, right, bottom in RANGE.findall(element.get("sqref", "")):
-                lines = range(int(top), int(bottom or top) + 1)
-                sheet.hiding_zeros.append(Area(lines, range(_column(left), _column(right or left) + 1)))
+        elif element.tag.endswith("conditionalFormatting"):
+            sheet.has_conditional_formats = True
+            if any(rule.get("dxfId") in self._hiding_styles for rule in element):
+                sheet.hiding_zeros += map(area_of, element.get("sqref", "").split())
         elif _is_hidden(element, "width"):
             first, last = (min(max(int(element.get(end, 0)), 0), MAX_COLUMNS + 1) for end in ("min", "max"))
             sheet.hidden_columns.update(range(first - 1, last))
@@ -110,16 +145,14 @@ class Xlsx(Package):
             if cells := FILLED_CELL.findall(chunk):
                 letters, lines = map(set, zip(*cells, strict=True))
                 height = max(height, *map(int, lines))
-                width = max(width, *(_column(column.decode()) + 1 for column in letters))
+                width = max(width, *(column_number(column.decode()) + 1 for column in letters))
                 filled += len(cells)
             needs_parsing = needs_parsing or any(re.search(sign, chunk) for sign in signs)
         check_size(name, height, width, filled)
         return needs_parsing
 
     def _corrected_cells(self, row: etree._Element) -> Iterator[tuple[int, object]]:
-        column = -1
-        for cell in row.iterchildren("{*}c"):
-            column = _column(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
+        for column, cell in _placed(row):
             kind, style = cell.get("t", "n"), self._styles.get(cell.get("s", "0"))
             if not len(cell) and kind != "e":
                 continue
@@ -148,6 +181,14 @@ class Xlsx(Package):
             while chunk := part.read(CHUNK_BYTES):
                 yield overlap + chunk
                 overlap = chunk[-200:]
+
+
+def _placed(row: etree._Element) -> Iterator[tuple[int, etree._Element]]:
+    """Each cell with its column, which not all state."""
+    column = -1
+    for cell in row.iterchildren("{*}c"):
+        column = column_number(place.rstrip("0123456789")) if (place := cell.get("r")) else column + 1
+        yield column, cell
 
 
 def _meaningful_styles(styles: etree._Element) -> dict[str, Style]:
@@ -202,11 +243,3 @@ def _is_hidden(element: etree._Element, size: str) -> bool:
 
 def _is_set(element: etree._Element, attribute: str) -> bool:
     return element.get(attribute) in ("1", "true")
-
-
-@cache
-def _column(letters: str) -> int:
-    number = 0
-    for letter in letters.upper():
-        number = 26 * number + ord(letter) - ord("A") + 1
-    return number - 1
