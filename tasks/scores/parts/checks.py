@@ -329,8 +329,9 @@ class Attendance:
 
     def enrolled_without_marks(self) -> Iterator[Message]:
         """Many on the roster whom no other part has, as when a class's sheet was forgotten."""
+        members = self._matching.members
         for roster in self._matching.rosters:
-            lost = [student for student in sorted(self._matching.members[roster]) if not self._parts_of[student]]
+            lost = sorted(members[roster].difference(*(members[part] for part in members if not part.is_roster)))
             rooms = {at: "-".join(self._matching.identities[at].room) for at in lost}
             lost = [at for at in lost if not self._flags.keeps(roster, about=rooms[at] + NO_MARKS)]
             asked = lost if self._are_many(lost) else self._in_whole_classes(lost)

@@ -13,6 +13,7 @@ from tasks.core.text import squeezed
 from tasks.scores.parts.listing import subject_in
 from tasks.scores.parts.matching import ExamFlags, Matching, Part, unlikely
 from tasks.scores.parts.subjects import Subjects, has_general_header, is_among, subject_key
+from tasks.scores.schemas import POINT
 from tasks.scores.sheets.vocabulary import kind_of
 from tasks.scores.students.keys import mostly_shared
 from tasks.scores.students.register import AS_OTHERS
@@ -23,6 +24,8 @@ PROOF_OF_A_COPY = 4
 """How many different marks must agree before that is no chance."""
 PROOF_OF_HALF_A_COPY = 10
 HALF, MOSTLY, NEARLY_ALL = 0.5, 0.8, 0.9
+COARSE_SCALE, MANY_ROWS = 10 * POINT, 20
+"""A few marks out of 5 or 10 often agree by chance."""
 ROWS_COMPARED = 40
 
 
@@ -72,9 +75,14 @@ def _mostly_agree(ours: Integers, theirs: Integers) -> bool:
     ours, theirs = ours[both], theirs[both]
     [(commonest, _)] = Counter(ours.tolist()).most_common(1)
     is_same = ours == theirs
-    different = len(set(ours[is_same].tolist()))
+    agreed = ours[is_same]
+    different = len(set(agreed.tolist()))
+    if different < PROOF_OF_A_COPY:
+        return False
+    if np.ptp(agreed) <= COARSE_SCALE and len(agreed) < MANY_ROWS:
+        return bool(is_same.all())
     enough = HALF if different >= PROOF_OF_HALF_A_COPY else MOSTLY
-    return different >= PROOF_OF_A_COPY and bool(is_same[ours != commonest].mean() >= enough)
+    return bool(is_same[ours != commonest].mean() >= enough)
 
 
 def _copy_question(first: Part, second: Part, differing: int, is_named_so: bool, flags: ExamFlags) -> Message:

@@ -14,7 +14,7 @@ from tasks.core.storage import Location
 from tasks.core.text import folded
 from tasks.scores.ordering import natural
 from tasks.scores.sheets.vocabulary import kind_of
-from tasks.scores.titles import HELPER, MAKE_UP, RESULTS, class_in, common_words, without_class, words_of
+from tasks.scores.titles import HELPER, MAKE_UP, RESULTS, class_in, common_words, without_class, words_of, year_in
 
 SHEET_SUFFIX = re.compile(r"(?i)\.((csv|tsv|txt)(\.(gz|bz2|xz|zst|zip))?|xls[xmb]?|ods|parquet)$")
 OTHER_SHEET_SUFFIX = re.compile(
@@ -91,7 +91,8 @@ class Listing:
             return False
         sheets = list(map(stem, self.sheets))
         classes = set(map(class_in, sheets)) - {""}
-        if classes and class_in(name) and class_in(name) not in classes:
+        room = class_in(name)
+        if classes and room != year_in(name) and not any(room in each or each in room for each in classes):
             return True
         shared = common_words(name, sheets)
         own = " ".join(word for word in words_of(name) if word not in shared)

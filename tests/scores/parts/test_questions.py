@@ -244,6 +244,11 @@ def test_classes_in_the_order_of_their_marks_agree_by_chance(exam):
     assert len(exam.files({"1組.csv": marks(points), "2組.csv": marks(points, first=1201)}).read().students) == 18
 
 
+def test_a_few_marks_out_of_five_agree_by_chance(exam):
+    exam.files({"国語.csv": marks([3, 5, 3, 2, 4, 1, 3]), "数学.csv": marks([3, 5, 4, 2, 4, 1, 2])})
+    assert exam.read().reading.subjects == ["国語", "数学"]
+
+
 def test_a_subject_that_still_has_the_marks_of_another(exam):
     exam.files({"国語.csv": marks(JAPANESE, "国語"), "数学.csv": marks(JAPANESE, "数学")}).refusal("copy of 国語.csv")
     assert exam.read(keep_parts="数学").reading.subjects == ["国語", "数学"]
@@ -291,6 +296,7 @@ def test_an_unread_file_that_is_named_as_the_sheets_are(exam):
     assert (
         "1組_期末の講評.docx" in exam.files({"1組_期末.csv": marks(MATH), "1組_期末の講評.docx": "?"}).read().warnings
     )
+    assert "時間割" in exam.files({"2年 時間割.pdf": "?"}).read().warnings
     exam.files({"2組_期末.pdf": "?"}).refusal("2組_期末.pdf")
 
 
