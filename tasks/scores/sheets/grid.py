@@ -5,6 +5,7 @@ from collections.abc import Callable, Container, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
+from types import MappingProxyType
 from typing import NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from tasks.core.engines import BlockMap, Progress
 from tasks.core.errors import BadInput
 from tasks.core.messages import Message
 from tasks.core.stats.integers import Integers
+from tasks.scores.sheets.formulas import Formulas
 from tasks.scores.sheets.questions import Questions
 
 MAX_COLUMNS = 2000
@@ -115,6 +117,10 @@ class Grid(Protocol):
     """The first rows that are not blank, tidied."""
 
     @property
+    def formulas(self) -> Formulas:
+        """Those of the first few hundred lines."""
+
+    @property
     def struck_lines(self) -> Set[int]:
         """Those with a cell that is struck through. Complete once the body is read, as are the next."""
 
@@ -142,6 +148,7 @@ class NothingUnseen:
 
     hidden_columns: frozenset[int] = frozenset()
     hidden_lines: Set[int] = frozenset()
+    formulas: Formulas = MappingProxyType({})
     struck_lines: Set[int] = frozenset()
     unshown_zero_lines: Set[int] = frozenset()
 

@@ -67,6 +67,10 @@ class ColumnFacts:
             # After the total, an unknown result of further columns says nothing of whether those are marks.
             if field.kind != "unknown" or own[0].index < last_total:
                 parts.update(own)
+        for relation in self.relations.values():
+            # Beside the marks, a formula may read what they are out of, or a condition such as attendance.
+            if relation.kind == "formula" and len(relation.parts) > 1:
+                parts.update(part for part in relation.parts if part.kind != "other" and not part.is_constant)
         # A fit that takes some days of a register and not others does not show which count.
         register = set(filter(self.is_register, self.candidates))
         return parts if register <= parts else parts - register
@@ -112,7 +116,12 @@ class ColumnFacts:
         if field.kind != "unknown" or not field.values:
             return False
         is_index = not field.title and not field.index and field.is_whole and field.is_distinct
-        return is_index or holds_codes(field) or (field.counts_up and len(field.marks) > PROOF)
+        is_count = field.counts_up and len(field.marks) > PROOF and not self._is_amid_numbers(field)
+        return is_index or holds_codes(field) or is_count
+
+    def _is_amid_numbers(self, field: Field) -> bool:
+        before = self.fields[field.index - 1]
+        return field.index > 1 and field.marks[0] > 1 and before.kind in OPEN and before.number_share > MOST
 
     def is_rank(self, field: Field) -> bool:
         """1, 2, 2, 4 in some order."""

@@ -15,6 +15,7 @@ from tasks.scores.options.sheet import SheetOptions
 from tasks.scores.schemas import POINT
 from tasks.scores.sheets.columns.header import Header
 from tasks.scores.sheets.columns.top_rows import NO_STUDENT
+from tasks.scores.sheets.formulas import source_columns, summing_lines
 from tasks.scores.sheets.grid import Body, Grid, Mask, Rows, as_mask, is_filled, rare_matches, trimmed
 from tasks.scores.sheets.marks import BAD, Notation, decimal_marks_shown, is_error, looks_numeric, usual_scale
 from tasks.scores.sheets.questions import Refusal, clipped
@@ -61,6 +62,8 @@ class Field:
     is_hidden: bool
     is_first: bool
     """Whether no column before it holds anything."""
+    sources: frozenset[int]
+    """The columns that its formulas read."""
     is_computed: bool = False
     """Whether the program that exported the sheet says that it worked the column out."""
     full_marks: int | None = None
@@ -186,7 +189,8 @@ class Field:
 
 def survey(header: Header, grid: Grid, options: SheetOptions) -> list[Field]:
     """Their kinds are still those of the headers' words alone."""
-    sample = _likely_students(grid.sample(Body(header.last_line, len(header.titles))), header, options)
+    sample = grid.sample(Body(header.last_line, len(header.titles)))
+    sample = _likely_students(sample, header, summing_lines(grid.formulas), options)
     notation, times = Notation.of(options), Counter(filter(None, header.titles))
     fields: list[Field] = []
     for index, (title, kind) in enumerate(zip(header.titles, header.kinds, strict=True)):
@@ -194,18 +198,23 @@ def survey(header: Header, grid: Grid, options: SheetOptions) -> list[Field]:
         filled = np.flatnonzero(is_filled(cells))
         values, fill = cells.take(filled[:VALUES_SEEN]).to_pylist(), len(filled) / max(len(cells), 1)
         is_hidden, is_first = index in grid.hidden_columns, not any(field.values for field in fields)
-        fields.append(Field(index, title, kind, values, cells, fill, notation, times[title] > 1, is_hidden, is_first))
+        lines = sample.lines[filled[filled < VALUES_SEEN]].tolist() if grid.formulas else []
+        sources = source_columns(grid.formulas, index, lines, len(header.titles))
+        has_twin = times[title] > 1
+        fields.append(Field(index, title, kind, values, cells, fill, notation, has_twin, is_hidden, is_first, sources))
     decimal = options.decimal or (_decimal_mark(fields, grid.delimiter) if grid.delimiter else ".")
     notation = replace(notation, decimal=decimal, takes_commas=not options.decimal and not grid.delimiter)
     scaled = (replace(notation, scale=usual_scale(field.values[:SCALES_SEEN])) for field in fields)
     return [replace(field, notation=own) for field, own in zip(fields, scaled, strict=True)]
 
 
-def _likely_students(sample: Rows, header: Header, options: SheetOptions) -> Rows:
+def _likely_students(sample: Rows, header: Header, summing: set[int], options: SheetOptions) -> Rows:
     """Rough, since it serves only to keep footers, notes and unused rows from colouring the columns."""
     columns = [trimmed(column) for column in sample.columns[:-1]]
     filled = [is_filled(column) for column in columns]
     likely = np.sum(filled, axis=0) >= (2 if len(columns) > 2 else 1)
+    if 2 * len(summing) < len(sample):
+        likely &= ~np.isin(sample.lines, list(summing))
     if header.has_comments:
         likely &= ~as_mask(pc.starts_with(columns[0], "#"))
     firsts = [column[:LABELS_SEEN] for column in columns[:LABEL_COLUMNS]]

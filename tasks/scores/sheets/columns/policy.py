@@ -62,7 +62,8 @@ def decide(field: Field, sheet: ColumnFacts) -> Decision:
         is_mixed = field.kind in OPEN and field.number_share >= SOME_NUMBERS and not field.is_hidden
         return Decision(rules.MIXED, guess=field.kind == "points") if is_mixed else Decision(rules.TEXT)
     if field.kind in ("unknown", *GENERAL) and all(map(is_error, field.values)):
-        return Decision(rules.UNSAVED)
+        parts = tuple(other for other in sheet.candidates if other.index in field.sources)
+        return Decision(rules.WORKED_OUT, parts) if parts else Decision(rules.UNSAVED)
     if field.kind in RESULTS:
         return _decide_result(field, sheet)
     if field.kind not in OPEN or is_listed(field.title, "another_exam"):
@@ -143,7 +144,7 @@ def _by_header(field: Field, sheet: ColumnFacts) -> Decision:
         is_settled = sheet.counts_absences and bool(sheet.known)
         return Decision(rules.NOT_LIKE_MARKS) if is_settled else Decision(rules.UNKNOWN, guess=not sheet.known)
     if field.is_hidden:
-        return Decision(rules.HIDDEN, guess=not sheet.candidates)
+        return Decision(rules.HIDDEN, guess=field in sheet.counted or not sheet.candidates)
     if sheet.has_namesake(field):
         return Decision(rules.REPEATED, guess=field in sheet.counted or _is_repeated_test(field, sheet))
     if field.is_named_for_marks:

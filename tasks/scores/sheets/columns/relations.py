@@ -7,6 +7,7 @@ from the column's others, and each formula that was tried or weight that was fit
 import re
 from dataclasses import dataclass
 from itertools import pairwise
+from math import lgamma, log
 from typing import Literal
 
 import numpy as np
@@ -26,13 +27,16 @@ PROBES = 12
 WEIGHT_STEP = 0.05
 SPARE_ROWS = 8
 """A fit that is only close takes this many more rows than weights."""
-NUMBERED = re.compile(r"(.+?)[ _#-]*0?(\d+)")
+NUMBERED = re.compile(r"(.*?[^\d _#-])[ _#-]*0?(\d+)")
+MANY_MARKS = 12
+"""Two tests do not give the same mark to everybody where they have this many different ones."""
 
 
 @dataclass(frozen=True)
 class Relation:
-    kind: Literal["sum", "mean", "weighted", "rescaled", "close", "converted", "named"]
-    """The last two are seen in the headers: 化学赋分 after 化学, and Best Quiz or Math Band."""
+    kind: Literal["sum", "mean", "weighted", "rescaled", "graded", "formula", "close", "converted", "named"]
+    """`graded` follows the order of its parts' sum, as a grade or a rank does. `formula` is any other that the workbook
+    has. The last two are seen in the headers: 化学赋分 after 化学, and Best Quiz or Math Band."""
     parts: tuple[Field, ...]
     is_proved: bool = False
 
@@ -43,12 +47,31 @@ def find_relations(columns: list[Field]) -> dict[Field, Relation]:
     results = [column for column in columns if column.kind in RESULTS and not column.is_computed]
     tried = {*results[-MOST_COMPARED:], *columns[-MOST_COMPARED:]}
     for column in columns:
-        if column not in tried or column in found or column.is_computed or column.kind in ("item", "other"):
+        if column in found or column.is_computed or column.kind == "item":
             continue
         others = [other for other in columns if other is not column and not other.is_computed]
-        if relation := _by_figures(column, others, found) or _by_title(column, others):
+        relation = None
+        if column in tried and column.kind != "other":
+            # What a formula works out from this column is no source of it.
+            relation = _by_figures(column, [other for other in others if column.index not in other.sources], found)
+        relation = _by_formula(column, others, relation)
+        if not relation and column in tried:
+            relation = _by_title(column, others)
+        if relation:
             found[column] = relation
     return found
+
+
+def _by_formula(column: Field, others: list[Field], seen: Relation | None) -> Relation | None:
+    """The workbook's own formula outweighs what was `seen` in the figures, though they may tell its kind."""
+    parts = tuple(other for other in others if other.index in column.sources)
+    if all(part.kind == "other" for part in parts) or column.kind == "other":
+        return seen
+    if seen and seen.kind == "sum" and seen.is_proved:
+        return seen
+    is_wanted = column.kind == "subject" or (column.is_named_for_marks and len(parts) == 1)
+    relation = Target(column).combination_of(parts)
+    return Relation(relation.kind, relation.parts, is_proved=not is_wanted)
 
 
 def _conversions(columns: list[Field]) -> dict[Field, Relation]:
@@ -91,6 +114,11 @@ def _by_figures(column: Field, others: list[Field], found: dict[Field, Relation]
         relation = target.weighting_of((*subtotals, *pools_to_fit[-1]))
         if relation:  # Asked about, and so no evidence that its parts are marks.
             return Relation(relation.kind, relation.parts)
+    if not column.is_named_for_marks:
+        singly = [(other,) for other in reversed(earlier) if other.kind in (*RESULTS, *GENERAL) or other in results]
+        for pool in (*singly, before):
+            if relation := target.grading_of(pool):
+                return relation
     return target.closeness_to(before, is_last=len(before) == len(marks))
 
 
@@ -144,7 +172,7 @@ class Target:
         return starts[wanted][order], ends[wanted][order]
 
     def rescaling_of(self, earlier: tuple[Field, ...]) -> Relation | None:
-        """An earlier column again, or on another scale. Two tests may well give the same marks, so that is none."""
+        """An earlier column again, or on another scale. Two tests may well give the same few marks, so that is none."""
         column, stated = self._column, self._stated
         for other in reversed(earlier[-MOST_COMPARED:]):
             source = np.nan_to_num(other.numbers[self._rows])
@@ -153,6 +181,8 @@ class Target:
             is_twin, same = other.title == column.title, (source == stated).mean()
             if same > MOST and other.kind in RESULTS and column.variety > 2:
                 return Relation("close", (other,), is_proved=same == 1 and column.variety > 4)
+            if same == 1 and column.variety >= MANY_MARKS and column.kind not in (*GENERAL, *RESULTS):
+                return Relation("rescaled", (other,), is_proved=is_twin or column.kind == "unknown")
             if same > MOST and column.kind not in (*GENERAL, *RESULTS) and not is_twin:
                 continue
             slope = np.ptp(stated) / np.ptp(source)
@@ -191,6 +221,29 @@ class Target:
         is_sum = bool(np.isin(weights, (0, 1)).all())
         return self._relation("sum" if is_sum else "weighted", parts, bits)
 
+    def combination_of(self, parts: tuple[Field, ...]) -> Relation:
+        """What a formula that is known to read these does with them."""
+        cells = self._cells(parts)
+        sums, counts = np.nansum(cells, axis=1), np.maximum((~np.isnan(cells)).sum(axis=1), 1)
+        if len(parts) > 1:
+            for kind, worked_out in ("sum", sums), ("mean", sums / len(parts)), ("mean", sums / counts):
+                if (abs(worked_out - self._stated) <= self._rounding).mean() >= NEARLY_ALL:
+                    return Relation("sum" if kind == "sum" else "mean", parts)
+        weighting = self.weighting_of(parts)
+        return Relation("weighted" if weighting and weighting.parts == parts else "formula", parts)
+
+    def grading_of(self, pool: tuple[Field, ...]) -> Relation | None:
+        """Whether it never falls, or never rises, as their sum goes up. The evidence is the orders that it rules out."""
+        sums = np.round(np.nansum(self._cells(pool), axis=1), 6)
+        pairs = np.unique(np.column_stack([sums, self._stated]), axis=0)
+        steps = np.diff(pairs[:, 1])
+        if not np.diff(pairs[:, 0]).all() or ((steps > 0).any() and (steps < 0).any()):
+            return None
+        _, sizes = np.unique(pairs[:, 1], return_counts=True)
+        orders = lgamma(len(pairs) + 1) - sum(lgamma(size + 1) for size in sizes.tolist())
+        # Two tests go together too, so only half of it counts.
+        return self._relation("graded", pool, orders / log(2) / 2)
+
     def closeness_to(self, before: tuple[Field, ...], is_last: bool) -> Relation | None:
         """Whether the marks before it leave less of it unexplained than they would of one more test."""
         column, cells = self._column, np.nan_to_num(self._cells(before))
@@ -222,7 +275,7 @@ class Target:
         return float(values * np.log2(1 + np.ptp(right) / (2 * limit))) if values > 1 else 0
 
     def _relation(
-        self, kind: Literal["sum", "mean", "weighted", "rescaled"], parts: tuple[Field, ...], bits: float
+        self, kind: Literal["sum", "mean", "weighted", "rescaled", "graded"], parts: tuple[Field, ...], bits: float
     ) -> Relation | None:
         """A header that names a mark takes more evidence. A subject may even be wanted in place of its papers."""
         column = self._column

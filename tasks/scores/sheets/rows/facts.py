@@ -21,6 +21,8 @@ SUMMARY_WORDS = ("summary", "full_marks", "weights")
 """The vocabulary's lists of labels for a row that is about the students."""
 FULL_MARKS_STEP = 5 * POINT
 USUAL_PATTERN = 0.25
+LONGEST_ODD_SERIES = 5
+"""More ids of one pattern than this are those of another intake or department, however few that is of all."""
 
 Label = Literal["none", "comment", "error", "key", "dummy", "summary", "summary or name", "mixed", "odd id", "student"]
 """`summary or name` is Max alone. `mixed` is Average beside an id. `odd id` is a word where the others have numbers."""
@@ -40,7 +42,8 @@ def id_patterns(ids: Field | None) -> set[str]:
     """The usual patterns of ids that are numbers in series. Logins such as jdoe2 are not, and have none."""
     numbered = [id for id in ids.values if re.search(r"\d", id)] if ids else []
     series = Counter(re.sub(r"\d+", "0", id) for id in numbered)
-    usual = {name: count for name, count in series.items() if count > max(USUAL_PATTERN * len(numbered), 1)}
+    least = min(max(USUAL_PATTERN * len(numbered), 1), LONGEST_ODD_SERIES)
+    usual = {name: count for name, count in series.items() if count > least}
     return set(map(pattern_of, usual)) if sum(usual.values()) > MOST * len(numbered) else set()
 
 
@@ -67,6 +70,7 @@ class OddRow:
     is_hidden: bool = False
     is_struck: bool = False
     has_unshown_zero: bool = False
+    has_summing_formulas: bool = False
 
     @cached_property
     def labels(self) -> list[str]:

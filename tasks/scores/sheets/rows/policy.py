@@ -38,6 +38,8 @@ def decide(row: OddRow) -> Ruling | None:
         return Ruling(rules.PLACEHOLDER)
     if row.label == "summary":
         return Ruling(rules.SUMMARY)
+    if row.has_summing_formulas and not row.is_identified:
+        return Ruling(rules.SUMS_UP)
     if not row.has_marks:
         return _without_marks(row)
     if row.has_only_zeros and not row.plan.marked and (row.label in ("none", "error") or row.lacks_name):

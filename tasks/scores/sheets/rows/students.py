@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from tasks.core.messages import Message
+from tasks.core.stats.integers import BLANK, Integers
 from tasks.scores.options.sheet import SheetOptions
 from tasks.scores.reading import RowAside
 from tasks.scores.schemas import POINT
 from tasks.scores.sheets import rules
 from tasks.scores.sheets.columns.fields import VALUES_SEEN
 from tasks.scores.sheets.columns.plan import Plan
+from tasks.scores.sheets.formulas import summing_lines, sums_up
 from tasks.scores.sheets.grid import Grid, Mask, Row
 from tasks.scores.sheets.marks import BAD, as_text
 from tasks.scores.sheets.questions import Answer, Questions, clipped
@@ -38,6 +40,7 @@ class StudentFilter:
     def __init__(self, plan: Plan, grid: Grid, options: SheetOptions, questions: Questions, scales: StatedScales):
         self._plan, self._grid, self._options, self._questions, self._scales = plan, grid, options, questions, scales
         self._kept, self._skipped = set(options.keep_rows), set(options.skip_rows)
+        self._summing = summing_lines(grid.formulas)
         self._above = StudentsAbove(len(plan.marks))
         self._first: Student | None = None
         self._footers: list[tuple[int, str]] = []
@@ -52,13 +55,14 @@ class StudentFilter:
 
     def students(self, block: ParsedRows) -> Mask:
         grid = self._grid
-        unseen = [*self._skipped, *grid.hidden_lines, *grid.struck_lines, *grid.unshown_zero_lines]
+        unseen = [*self._skipped, *grid.hidden_lines, *grid.struck_lines, *grid.unshown_zero_lines, *self._summing]
         odd = {index: self._row_at(block, index) for index in np.flatnonzero(np.isin(block.lines, unseen)).tolist()}
         wanted, start = np.ones(len(block), bool), 0
         for index, row in sorted((odd | block.odd_rows).items()):
             self._admit(block, start, index)
             seen = row.line in grid.hidden_lines, row.line in grid.struck_lines, row.line in grid.unshown_zero_lines
-            wanted[index] = self._is_student(OddRow(row, block.points[index], self._above, self._plan, *seen))
+            points, is_summing = block.points[index], self._has_summing_formulas(row.line, block.points[index])
+            wanted[index] = self._is_student(OddRow(row, points, self._above, self._plan, *seen, is_summing))
             start = index if wanted[index] else index + 1
         self._admit(block, start, len(block))
         top = block.points[: max(VALUES_SEEN - self._rows_seen, 0)]
@@ -80,6 +84,12 @@ class StudentFilter:
         for student in self._fractional:
             if policy.has_rare_fractions(student.points, self._plan):
                 self._ask_again(student, Ruling(rules.SUMMARY_FIGURES))
+
+    def _has_summing_formulas(self, line: int, points: Integers) -> bool:
+        if line not in self._summing:
+            return False
+        filled = [field.index for field, mark in zip(self._plan.marks, points, strict=True) if mark != BLANK]
+        return sums_up(self._grid.formulas, line, filled)
 
     def _row_at(self, block: ParsedRows, index: int) -> Row:
         """As much of an ordinary row as a block keeps: its id and name."""
