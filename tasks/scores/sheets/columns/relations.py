@@ -115,8 +115,8 @@ def _by_figures(column: Field, others: list[Field], found: dict[Field, Relation]
         if relation:  # Asked about, and so no evidence that its parts are marks.
             return Relation(relation.kind, relation.parts)
     if not column.is_named_for_marks:
-        singly = [(other,) for other in reversed(earlier) if other.kind in (*RESULTS, *GENERAL) or other in results]
-        for pool in (*singly, before):
+        singly = [(other,) for other in reversed(earlier) if other.kind in ("total", *GENERAL) or other in results]
+        for pool in (*singly, before) if len(before) > 1 else singly:
             if relation := target.grading_of(pool):
                 return relation
     return target.closeness_to(before, is_last=len(before) == len(marks))
@@ -182,7 +182,7 @@ class Target:
             if same > MOST and other.kind in RESULTS and column.variety > 2:
                 return Relation("close", (other,), is_proved=same == 1 and column.variety > 4)
             if same == 1 and column.variety >= MANY_MARKS and column.kind not in (*GENERAL, *RESULTS):
-                return Relation("rescaled", (other,), is_proved=is_twin or column.kind == "unknown")
+                return Relation("rescaled", (other,), is_proved=column.kind == "unknown")
             if same > MOST and column.kind not in (*GENERAL, *RESULTS) and not is_twin:
                 continue
             slope = np.ptp(stated) / np.ptp(source)
@@ -233,11 +233,11 @@ class Target:
         return Relation("weighted" if weighting and weighting.parts == parts else "formula", parts)
 
     def grading_of(self, pool: tuple[Field, ...]) -> Relation | None:
-        """Whether it never falls, or never rises, as their sum goes up. The evidence is the orders that it rules out."""
+        """Whether it goes one way, in steps, as their sum goes up. The evidence is the orders that this rules out."""
         sums = np.round(np.nansum(self._cells(pool), axis=1), 6)
         pairs = np.unique(np.column_stack([sums, self._stated]), axis=0)
         steps = np.diff(pairs[:, 1])
-        if not np.diff(pairs[:, 0]).all() or ((steps > 0).any() and (steps < 0).any()):
+        if not np.diff(pairs[:, 0]).all() or steps.all() or ((steps > 0).any() and (steps < 0).any()):
             return None
         _, sizes = np.unique(pairs[:, 1], return_counts=True)
         orders = lgamma(len(pairs) + 1) - sum(lgamma(size + 1) for size in sizes.tolist())
