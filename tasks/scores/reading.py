@@ -88,6 +88,8 @@ class SheetReading:
     """By name, where the exam is in several files or worksheets."""
     is_traditional: bool = False
     """Whether a Chinese sheet is in Traditional characters."""
+    optional: list[str] = field(default_factory=list)
+    """The subjects in which a blank does not keep a student from the sheet's own total, which adds up the rest."""
 
     def summary(self) -> list[Message]:
         """Lines for the console."""

@@ -116,7 +116,10 @@ def tallied(
     # Late takers often sit only a part of the exam.
     if scheme.needs_all and not (options.blanks or options.norms) and _most_lack_a_total(sheet, tally):
         patterns = sum(_over_marks(electives.blank_patterns, sheet, engine), Counter[bytes]())
-        questions += electives.missing_totals(patterns, scheme)
+        blanks = electives.Blanks(patterns, scheme)
+        if flags := blanks.settled_by(reading.optional):
+            return tallied(students, records, reading, options.replace(**flags), engine)
+        questions += blanks.questions()
     ask(questions)
     return sheet, tally, warnings
 

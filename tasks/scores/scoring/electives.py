@@ -1,7 +1,7 @@
 """What the pattern of blanks says: which subjects look like electives, and who took an unusual number of them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -101,34 +101,59 @@ def blank_patterns(marks: Marks, scheme: Scheme) -> Counter[bytes]:
     return Counter(dict(zip(patterns.tolist(), counts.tolist(), strict=True)))
 
 
-def missing_totals(patterns: Counter[bytes], scheme: Scheme) -> Iterator[Message]:
-    """Asks where blanks leave most students with no total."""
-    packed = np.frombuffer(b"".join(patterns), np.uint8).reshape(len(patterns), -1)
-    blank = np.unpackbits(packed, axis=1, count=len(scheme.on_the_sheet)).astype(bool)
-    students = np.array(list(patterns.values()))
-    declared = np.isin(scheme.on_the_sheet, scheme.electives)
-    without_total = int(students[blank[:, ~declared].any(axis=1)].sum())
-    if 2 * without_total <= students.sum():
-        return
+class Blanks:
+    """Blanks that leave most students with no total."""
 
-    ways_out = [
-        WayOut("To add up whatever marks there are", {"total_rule": "sum-present"}),
-        WayOut("If they are absences, and those students get no total", {"blanks": "absent"}),
-    ]
-    likely = _like_electives(blank, students) | declared
-    if (likely & ~declared).any():
-        names = [name for name, fits in zip(scheme.on_the_sheet, likely, strict=True) if fits]
-        # Students choose as many electives as each other, while missing work is scattered.
-        by_number_taken = np.bincount((~blank[:, likely]).sum(axis=1), students)
-        is_likeliest = by_number_taken[1:].max(initial=0) >= MOST * students.sum()
-        ways_out.insert(0 if is_likeliest else 1, WayOut("If a blank there means not taken", {"electives": names}))
-    yield Message(
-        "{count} of {students} students would have no total, since a blank counts as an absence.",
-        *ways_out,
-        kind="missing_totals",
-        count=without_total,
-        students=students.sum(),
-    )
+    def __init__(self, patterns: Counter[bytes], scheme: Scheme) -> None:
+        packed = np.frombuffer(b"".join(patterns), np.uint8).reshape(len(patterns), -1)
+        self._subjects = np.array(scheme.on_the_sheet)
+        self._blank = np.unpackbits(packed, axis=1, count=len(self._subjects)).astype(bool)
+        self._students = np.array(list(patterns.values()))
+        self._declared = np.isin(self._subjects, scheme.electives)
+        self._likely = _like_electives(self._blank, self._students) | self._declared
+
+    def _without_total(self, optional: Booleans) -> int:
+        return int(self._students[self._blank[:, ~optional].any(axis=1)].sum())
+
+    def _leave_most(self, optional: Booleans) -> bool:
+        return bool(2 * self._without_total(optional) > self._students.sum())
+
+    @property
+    def _are_electives(self) -> bool:
+        """Students choose as many electives as each other, while missing work is scattered."""
+        by_number_taken = np.bincount((~self._blank[:, self._likely]).sum(axis=1), self._students)
+        is_usual = by_number_taken[1:].max(initial=0) >= MOST * self._students.sum()
+        return bool(is_usual) and not self._leave_most(self._likely)
+
+    def settled_by(self, optional: Collection[str]) -> dict[str, object]:
+        """The flags that add up as the sheet's own total does, which passes over the blanks in `optional`."""
+        passed_over = np.isin(self._subjects, list(optional)) | self._declared
+        if not self._leave_most(self._declared):
+            return {}
+        if self._are_electives and passed_over[self._likely].all():
+            return {"electives": self._subjects[self._likely].tolist()}
+        has_marks = ~self._blank.all(axis=1)
+        if not self._blank[has_marks][:, ~passed_over].any():
+            return {"total_rule": "sum-present"}
+        return {}
+
+    def questions(self) -> Iterator[Message]:
+        if not self._leave_most(self._declared):
+            return
+        ways_out = [
+            WayOut("To add up whatever marks there are", {"total_rule": "sum-present"}),
+            WayOut("If they are absences, and those students get no total", {"blanks": "absent"}),
+        ]
+        if (self._likely & ~self._declared).any():
+            electives = WayOut("If a blank there means not taken", {"electives": self._subjects[self._likely].tolist()})
+            ways_out.insert(0 if self._are_electives else 1, electives)
+        yield Message(
+            "{count} of {students} students would have no total, since a blank counts as an absence.",
+            *ways_out,
+            kind="missing_totals",
+            count=self._without_total(self._declared),
+            students=self._students.sum(),
+        )
 
 
 def _like_electives(blank: Booleans, students: Integers) -> Booleans:

@@ -9,7 +9,7 @@ import numpy as np
 
 from tasks.scores.sheets.columns.fields import GENERAL, MOST, OPEN, PROOF, RESULTS, Field
 from tasks.scores.sheets.columns.identity import Identity, holds_codes
-from tasks.scores.sheets.columns.relations import SPARE_ROWS, Relation, find_relations
+from tasks.scores.sheets.columns.relations import NEARLY_ALL, SPARE_ROWS, Relation, find_relations
 from tasks.scores.sheets.vocabulary import BRACKETS, ends_unknown, folded, is_listed, kind_of, labels_row
 
 USUAL_SUBJECT = 40
@@ -27,6 +27,7 @@ COURSE_CODE = re.compile(r"[a-z]{2,5} ?-?\d{3,4}\w?")
 ABBREVIATION = re.compile(r"[A-Z][A-Z&]{1,5}(?:[ -]?(?:\d|I+))?")
 DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[/.-]\d\d?[/.-]\d{2,4}|\d\d?/\d\d?|\d\d?月\d\d?日")
 FEWEST_ALIKE = 3
+FIRST_YEAR = 1900
 
 
 class ColumnFacts:
@@ -83,6 +84,21 @@ class ColumnFacts:
         return bool(self.counted) and is_most and not any(field.is_named_for_marks for field in uncounted)
 
     @cached_property
+    def optional(self) -> frozenset[Field]:
+        """The columns with blanks that a sum of the sheet's own is proved to take for nothing."""
+        optional = set()
+        for total, relation in self.relations.items():
+            if not relation.is_proved or relation.kind not in ("sum", "weighted"):
+                continue
+            marks = np.nan_to_num([part.numbers for part in relation.parts])
+            has_marks, has_total = marks.any(axis=0), np.nan_to_num(total.numbers) != 0
+            for part in relation.parts:
+                lacks_it = np.isnan(part.numbers) & has_marks
+                if lacks_it.any() and has_total[lacks_it].mean() >= NEARLY_ALL:
+                    optional.add(part)
+        return frozenset(optional)
+
+    @cached_property
     def conversions(self) -> dict[Field, Field]:
         """Each raw mark that has a converted one beside it, with that, and the other way round."""
         pairs = {field: relation.parts[0] for field, relation in self.relations.items() if relation.kind == "converted"}
@@ -112,7 +128,9 @@ class ColumnFacts:
         return len(self.fields)
 
     def is_code(self, field: Field) -> bool:
-        """Under an unknown header: long numbers, a count of the rows, or an index with no header."""
+        """Under an unknown header: long numbers, a count of the rows, or an index with no header. Or years."""
+        if field.kind == "doubtful" and field.is_whole and field.marks.min() >= FIRST_YEAR:
+            return True
         if field.kind != "unknown" or not field.values:
             return False
         is_index = not field.title and not field.index and field.is_whole and field.is_distinct

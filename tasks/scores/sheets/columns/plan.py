@@ -44,6 +44,8 @@ class Plan:
     """The subjects whose points were worked out from answers, and so hold no slips."""
     students_repeat: bool = False
     """Whether the students' several rows have been asked about, or are pooled."""
+    optional: frozenset[Field] = frozenset()
+    """The subjects whose blanks the sheet's own total passes over."""
 
     @cached_property
     def marks(self) -> list[Field]:
@@ -192,7 +194,7 @@ class Planner:
             is_sum = relation.kind == "sum" and relation.is_proved and set(relation.parts) <= set(plan.marks)
             if is_sum and field not in left_out and field not in plan.marks:
                 totals[field] = [plan.marks.index(part) for part in relation.parts]
-        return replace(plan, totals=totals, students_repeat=students_repeat)
+        return replace(plan, totals=totals, students_repeat=students_repeat, optional=sheet.optional)
 
     def _named(self, flag: str, fields: list[Field], may_lack: bool) -> list[Field]:
         """All the columns that go by the flag's names. One part of an exam may lack what another has."""

@@ -91,7 +91,7 @@ def _decide_result(field: Field, sheet: ColumnFacts) -> Decision:
 
 def _is_overall_mark(field: Field) -> bool:
     """Unlike a rank."""
-    return field.kind == "total" or labels_row(field.title, "summary") or is_listed(field.title, "overall_mark")
+    return field.kind == "total" or labels_row(field.title.replace("_", " "), "summary") or is_listed(field.title, "overall_mark")
 
 
 def _decide_other(field: Field, sheet: ColumnFacts) -> Decision:
