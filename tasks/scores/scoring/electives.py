@@ -19,6 +19,8 @@ OFTEN_BLANK = 0.2
 """More than are ever away on the day."""
 NEARLY_ALL = 0.9
 MOST = 0.6
+SCATTERED = 6
+"""Patterns of blanks. Two subjects give four at most."""
 
 
 class Takers(NamedTuple):
@@ -121,8 +123,7 @@ class Blanks:
     @property
     def _are_electives(self) -> bool:
         """Students choose as many electives as each other, while missing work is scattered."""
-        by_number_taken = np.bincount((~self._blank[:, self._likely]).sum(axis=1), self._students)
-        is_usual = by_number_taken[1:].max(initial=0) >= MOST * self._students.sum()
+        is_usual = _took_as_many(self._blank[:, self._likely], self._students) >= MOST * self._students.sum()
         return bool(is_usual) and not self._leave_most(self._likely)
 
     def settled_by(self, optional: Collection[str]) -> dict[str, object]:
@@ -132,8 +133,9 @@ class Blanks:
             return {}
         if self._are_electives and passed_over[self._likely].all():
             return {"electives": self._subjects[self._likely].tolist()}
-        has_marks = ~self._blank.all(axis=1)
-        if not self._blank[has_marks][:, ~passed_over].any():
+        # A sum passes over a subject that is not all entered yet, too. Missing work has many more patterns.
+        blank = self._blank[~self._blank.all(axis=1)]
+        if len(blank) >= SCATTERED and not blank[:, ~passed_over].any():
             return {"total_rule": "sum-present"}
         return {}
 
@@ -161,4 +163,15 @@ def _like_electives(blank: Booleans, students: Integers) -> Booleans:
     lacking, having = students @ blank, students @ ~blank
     instead = (blank.T * students.astype(float)) @ ~blank
     swapped = (instead > 0) & (instead >= NEARLY_ALL * np.maximum(lacking[:, None], having))
-    return np.asarray((lacking > 0) & (swapped.any(axis=1) | (lacking >= OFTEN_BLANK * students.sum())))
+    likely = np.asarray((lacking > 0) & (swapped.any(axis=1) | (lacking >= OFTEN_BLANK * students.sum())))
+    # One that most choose is seldom blank, but with it more students have taken the same number.
+    for subject in np.flatnonzero((lacking > 0) & ~likely) if likely.any() else ():
+        wider = likely | (np.arange(len(likely)) == subject)
+        if _took_as_many(blank[:, wider], students) > _took_as_many(blank[:, likely], students):
+            likely = wider
+    return likely
+
+
+def _took_as_many(blank: Booleans, students: Integers) -> int:
+    """The most students who have one number of these subjects, other than none."""
+    return int(np.bincount((~blank).sum(axis=1), students)[1:].max(initial=0))

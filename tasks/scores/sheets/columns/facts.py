@@ -214,7 +214,7 @@ class ColumnFacts:
 
     @cached_property
     def _patterns(self) -> Counter[str]:
-        return Counter(_pattern(field) for field in self.candidates if not field.has_twin)
+        return Counter(_pattern(field) for field in self.candidates if not self.has_namesake(field))
 
     @cached_property
     def is_one_block(self) -> bool:
@@ -246,11 +246,12 @@ class ColumnFacts:
         return all(np.corrcoef(marks, rows.sum(axis=1) - marks)[0, 1] >= least for marks in rows.T)
 
     def is_apart(self, field: Field) -> bool:
-        """Whether a column of text, other than remarks and results, lies between it and all the known marks."""
+        """Whether a column of text, other than remarks and results, parts it from known marks that none parts."""
         if not self.known or self.is_among_marks(field):
             return False
-        start, end = sorted([field.index, self.known[0 if field.index < self.known[0].index else -1].index])
-        return any(other.is_text and other.kind not in ("derived", "other") for other in self.fields[start + 1 : end])
+        first, last = self.known[0].index, self.known[-1].index
+        between = self.fields[field.index + 1 : first] or self.fields[last + 1 : field.index]
+        return _has_text(between) and not _has_text(self.fields[first:last])
 
     def is_final_exam(self, field: Field) -> bool:
         """Final Score beside Midterm Score, in a sheet with no other final exam."""
@@ -313,6 +314,10 @@ class ColumnFacts:
         if any(other.kind != "subject" for other in peers):
             return field.scale <= max(SAME_SCALE * max(scales), USUAL_FULL_MARKS if self.is_among_marks(field) else 0)
         return any(scale / SAME_SCALE <= field.scale <= scale * SAME_SCALE for scale in scales)
+
+
+def _has_text(fields: list[Field]) -> bool:
+    return any(field.is_text and field.kind not in ("derived", "other") for field in fields)
 
 
 def _is_unused_penalty(field: Field) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,7 +16,7 @@ from tasks.scores.options.sheet import SheetOptions
 from tasks.scores.schemas import POINT
 from tasks.scores.sheets.columns.header import Header
 from tasks.scores.sheets.columns.top_rows import NO_STUDENT
-from tasks.scores.sheets.formulas import source_columns, summing_lines
+from tasks.scores.sheets.formulas import source_columns, summing_cells
 from tasks.scores.sheets.grid import Body, Grid, Mask, Rows, as_mask, is_filled, rare_matches, trimmed
 from tasks.scores.sheets.marks import BAD, Notation, decimal_marks_shown, is_error, looks_numeric, usual_scale
 from tasks.scores.sheets.questions import Refusal, clipped
@@ -190,7 +191,7 @@ class Field:
 def survey(header: Header, grid: Grid, options: SheetOptions) -> list[Field]:
     """Their kinds are still those of the headers' words alone."""
     sample = grid.sample(Body(header.last_line, len(header.titles)))
-    sample = _likely_students(sample, header, summing_lines(grid.formulas), options)
+    sample = _likely_students(sample, header, summing_cells(grid.formulas), options)
     notation, times = Notation.of(options), Counter(filter(None, header.titles))
     fields: list[Field] = []
     for index, (title, kind) in enumerate(zip(header.titles, header.kinds, strict=True)):
@@ -208,7 +209,7 @@ def survey(header: Header, grid: Grid, options: SheetOptions) -> list[Field]:
     return [replace(field, notation=own) for field, own in zip(fields, scaled, strict=True)]
 
 
-def _likely_students(sample: Rows, header: Header, summing: set[int], options: SheetOptions) -> Rows:
+def _likely_students(sample: Rows, header: Header, summing: Collection[int], options: SheetOptions) -> Rows:
     """Rough, since it serves only to keep footers, notes and unused rows from colouring the columns."""
     columns = [trimmed(column) for column in sample.columns[:-1]]
     filled = [is_filled(column) for column in columns]

@@ -1,12 +1,14 @@
 """What a header means where its words alone do not say, and the full marks that it states."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from tasks.scores.schemas import POINT
 from tasks.scores.sheets.columns.fields import MOST, OPEN, Field
 from tasks.scores.sheets.columns.systems import CourseSystem, system_of
+from tasks.scores.sheets.columns.top_rows import states_weights
 from tasks.scores.sheets.grid import Row
 from tasks.scores.sheets.marks import BAD, Notation, looks_numeric
 from tasks.scores.sheets.vocabulary import (
@@ -31,10 +33,13 @@ class Meanings:
 
     def __init__(self, fields: list[Field], below_header: list[Row]) -> None:
         self._fields = fields
-        self._out_of, label = Row(0, []), ""
+        self._out_of, self._weights, label = Row(0, []), Row(0, []), ""
         for row in reversed(below_header[:ROWS_BELOW]):
-            if labels_row(first := next(filter(None, row.cells)), "full_marks"):
+            first = next(filter(None, row.cells))
+            if labels_row(first, "full_marks"):
                 self._out_of, label = row, first
+            elif states_weights(row):
+                self._weights = row
         self.system: CourseSystem | None = system_of([label, *(field.title for field in fields)])
 
     def settled(self) -> list[Field]:
@@ -114,10 +119,19 @@ class Meanings:
         return bool(languages) and not any(languages & foreign_languages(title) for title in others)
 
     def _is_out_of_something(self, field: Field) -> bool:
-        """Whether full marks are stated for it in so many words, which makes Attendance or Robotics a mark."""
+        """Whether full marks or a weight are stated for it, which makes Attendance or Robotics a mark."""
         if looks_numeric(self._out_of.cell(field.index)) or self._max_points(field):
             return True
-        return field.kind != "doubtful" and bool(stated_full_marks(field.title, "in_words"))
+        if field.kind == "doubtful":
+            return False
+        if stated_full_marks(field.title, "in_words") or looks_numeric(self._weights.cell(field.index)):
+            return True
+        # Room (12) is no mark, but a sheet that puts such a number after several headers means full marks by it.
+        return field in self._within_bare_numbers and len(self._within_bare_numbers) > 2
+
+    @cached_property
+    def _within_bare_numbers(self) -> list[Field]:
+        return [field for field in self._fields if 0 < field.highest <= self._bare_full_marks(field)]
 
     def _max_points(self, field: Field) -> Field | None:
         """HW 1 - Max Points, after HW 1."""

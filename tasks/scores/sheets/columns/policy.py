@@ -110,7 +110,8 @@ def _decide_other(field: Field, sheet: ColumnFacts) -> Decision:
         return Decision(rules.MAY_COUNT, guess=sheet.is_among_marks(field) or field.scale <= USUAL_SUBJECT)
     is_like_neighbours = any(other.scale / 2 <= field.scale <= other.scale * 2 for other in sheet.known)
     if sheet.is_among_marks(field) and is_like_neighbours and field.variety > 2 and not field.has_twin:
-        return Decision(rules.MAY_COUNT, guess=field.kind == "other" and field.scale >= USUAL_SUBJECT)
+        is_on_their_scale = field.scale >= USUAL_SUBJECT or all(other.scale == field.scale for other in sheet.known)
+        return Decision(rules.MAY_COUNT, guess=field.kind == "other" and is_on_their_scale)
     return Decision(rules.NO_MARK)
 
 
@@ -123,7 +124,7 @@ def _by_relation(field: Field, sheet: ColumnFacts) -> Decision | None:
         return Decision(rules.MARK) if is_wanted else Decision(rules.CONVERTED, (sheet.conversions[field],))
     if relation and not field.is_hidden and not (is_counted and relation.kind in ("named", "close")):
         return Decision(rules.SEEMS_WORKED_OUT, relation.parts, guess=_is_another_test(field, relation, sheet))
-    if is_counted and not sheet.has_namesake(field):
+    if is_counted:
         return Decision(rules.COUNTED)
     return None
 
@@ -146,7 +147,7 @@ def _by_header(field: Field, sheet: ColumnFacts) -> Decision:
     if field.is_hidden:
         return Decision(rules.HIDDEN, guess=field in sheet.counted or not sheet.candidates)
     if sheet.has_namesake(field):
-        return Decision(rules.REPEATED, guess=field in sheet.counted or _is_repeated_test(field, sheet))
+        return Decision(rules.REPEATED, guess=_is_repeated_test(field, sheet))
     if field.is_named_for_marks:
         if sheet.is_level(field):
             return Decision(rules.LEVELS, guess=sheet.is_among_marks(field) and not field.is_yes_or_no)

@@ -5,14 +5,14 @@ from the column's others, and each formula that was tried or weight that was fit
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import lgamma, log
 from typing import Literal
 
 import numpy as np
 
-from tasks.scores.sheets.columns.fields import GENERAL, MOST, OPEN, RESULTS, Field, Floats
+from tasks.scores.sheets.columns.fields import GENERAL, MOST, OPEN, PROOF, RESULTS, Field, Floats
 from tasks.scores.sheets.grid import Mask
 from tasks.scores.sheets.vocabulary import BRACKETS, folded, is_listed, kind_of, words_of
 
@@ -32,11 +32,14 @@ MANY_MARKS = 12
 """Two tests do not give the same mark to everybody where they have this many different ones."""
 
 
+RelationKind = Literal["sum", "mean", "weighted", "rescaled", "graded", "formula", "close", "converted", "named"]
+"""`graded` follows the order of its parts' sum, as a grade does. `formula` is any other that the workbook has. The last
+two are seen in the headers: 化学赋分 after 化学, and Best Quiz or Math Band."""
+
+
 @dataclass(frozen=True)
 class Relation:
-    kind: Literal["sum", "mean", "weighted", "rescaled", "graded", "formula", "close", "converted", "named"]
-    """`graded` follows the order of its parts' sum, as a grade or a rank does. `formula` is any other that the workbook
-    has. The last two are seen in the headers: 化学赋分 after 化学, and Best Quiz or Math Band."""
+    kind: RelationKind
     parts: tuple[Field, ...]
     is_proved: bool = False
 
@@ -55,8 +58,8 @@ def find_relations(columns: list[Field]) -> dict[Field, Relation]:
             # What a formula works out from this column is no source of it.
             relation = _by_figures(column, [other for other in others if column.index not in other.sources], found)
         relation = _by_formula(column, others, relation)
-        if not relation and column in tried:
-            relation = _by_title(column, others)
+        if column in tried and not (relation and relation.is_proved) and (named := _by_title(column, others)):
+            relation = replace(named, is_proved=True) if Target(column).is_made_of(named.parts) else relation or named
         if relation:
             found[column] = relation
     return found
@@ -69,9 +72,10 @@ def _by_formula(column: Field, others: list[Field], seen: Relation | None) -> Re
         return seen
     if seen and seen.kind == "sum" and seen.is_proved:
         return seen
-    is_wanted = column.kind == "subject" or (column.is_named_for_marks and len(parts) == 1)
-    relation = Target(column).combination_of(parts)
-    return Relation(relation.kind, relation.parts, is_proved=not is_wanted)
+    # A subject may be wanted in place of its papers, and a test on another scale in place of its points.
+    may_be_wanted = column.kind == "subject" or (column.is_named_for_marks and len(parts) == 1)
+    is_proved = not may_be_wanted or _by_title(column, list(parts)) is not None
+    return Relation(Target(column).combination_of(parts), parts, is_proved)
 
 
 def _conversions(columns: list[Field]) -> dict[Field, Relation]:
@@ -181,9 +185,9 @@ class Target:
             is_twin, same = other.title == column.title, (source == stated).mean()
             if same > MOST and other.kind in RESULTS and column.variety > 2:
                 return Relation("close", (other,), is_proved=same == 1 and column.variety > 4)
-            if same == 1 and column.variety >= MANY_MARKS and column.kind not in (*GENERAL, *RESULTS):
+            if same == 1 and column.variety >= MANY_MARKS and column.kind not in (*GENERAL, *RESULTS) and not is_twin:
                 return Relation("rescaled", (other,), is_proved=column.kind == "unknown")
-            if same > MOST and column.kind not in (*GENERAL, *RESULTS) and not (is_twin and same == 1):
+            if same > MOST and column.kind not in (*GENERAL, *RESULTS) and not is_twin:
                 continue
             slope = np.ptp(stated) / np.ptp(source)
             offset = stated.max() - slope * source.max()
@@ -221,28 +225,42 @@ class Target:
         is_sum = bool(np.isin(weights, (0, 1)).all())
         return self._relation("sum" if is_sum else "weighted", parts, bits)
 
-    def combination_of(self, parts: tuple[Field, ...]) -> Relation:
+    def combination_of(self, parts: tuple[Field, ...]) -> RelationKind:
         """What a formula that is known to read these does with them."""
         cells = self._cells(parts)
         sums, counts = np.nansum(cells, axis=1), np.maximum((~np.isnan(cells)).sum(axis=1), 1)
-        if len(parts) > 1:
-            for kind, worked_out in ("sum", sums), ("mean", sums / len(parts)), ("mean", sums / counts):
-                if (abs(worked_out - self._stated) <= self._rounding).mean() >= NEARLY_ALL:
-                    return Relation("sum" if kind == "sum" else "mean", parts)
+        if len(parts) == 1:
+            return "formula"
+        if self._is_nearly(sums):
+            return "sum"
+        if self._is_nearly(sums / len(parts)) or self._is_nearly(sums / counts):
+            return "mean"
         weighting = self.weighting_of(parts)
-        return Relation("weighted" if weighting and weighting.parts == parts else "formula", parts)
+        return "weighted" if weighting and weighting.parts == parts else "formula"
+
+    def is_made_of(self, parts: tuple[Field, ...]) -> bool:
+        """Whether the figures bear out a header that says so: it grades one part, or takes the best few of several."""
+        if len(parts) == 1:
+            return self._ruled_out(self._cells(parts)[:, 0]) >= LIKELY
+        best = -np.sort(-np.nan_to_num(self._cells(parts)), axis=1).cumsum(axis=1)
+        ways = np.column_stack([best, best / np.arange(1, len(parts) + 1)])
+        return self._column.variety >= PROOF and any(map(self._is_nearly, ways.T))
+
+    def _is_nearly(self, worked_out: Floats) -> bool:
+        return bool((abs(worked_out - self._stated) <= self._rounding).mean() >= NEARLY_ALL)
 
     def grading_of(self, pool: tuple[Field, ...]) -> Relation | None:
-        """Whether it goes one way, in steps, as their sum goes up. The evidence is the orders that this rules out."""
-        sums = np.round(np.nansum(self._cells(pool), axis=1), 6)
-        pairs = np.unique(np.column_stack([sums, self._stated]), axis=0)
+        # Two tests go together too, so only half of the evidence counts.
+        return self._relation("graded", pool, self._ruled_out(np.nansum(self._cells(pool), axis=1)) / 2)
+
+    def _ruled_out(self, source: Floats) -> float:
+        """Where it goes one way, in steps, as the source goes up: the bits of all the orders that it might have had."""
+        pairs = np.unique(np.column_stack([np.round(np.nan_to_num(source), 6), self._stated]), axis=0)
         steps = np.diff(pairs[:, 1])
         if not np.diff(pairs[:, 0]).all() or steps.all() or ((steps > 0).any() and (steps < 0).any()):
-            return None
+            return 0
         _, sizes = np.unique(pairs[:, 1], return_counts=True)
-        orders = lgamma(len(pairs) + 1) - sum(lgamma(size + 1) for size in sizes.tolist())
-        # Two tests go together too, so only half of it counts.
-        return self._relation("graded", pool, orders / log(2) / 2)
+        return (lgamma(len(pairs) + 1) - sum(lgamma(size + 1) for size in sizes.tolist())) / log(2)
 
     def closeness_to(self, before: tuple[Field, ...], is_last: bool) -> Relation | None:
         """Whether the marks before it leave less of it unexplained than they would of one more test."""
@@ -274,9 +292,7 @@ class Target:
         values = min(values, len(right) - fitted)
         return float(values * np.log2(1 + np.ptp(right) / (2 * limit))) if values > 1 else 0
 
-    def _relation(
-        self, kind: Literal["sum", "mean", "weighted", "rescaled", "graded"], parts: tuple[Field, ...], bits: float
-    ) -> Relation | None:
+    def _relation(self, kind: RelationKind, parts: tuple[Field, ...], bits: float) -> Relation | None:
         """A header that names a mark takes more evidence. A subject may even be wanted in place of its papers."""
         column = self._column
         if column.kind == "subject" or _is_numbered_test(column):

@@ -2,8 +2,9 @@
 
 from collections import Counter
 
+from tasks.scores.schemas import POINT
 from tasks.scores.sheets.grid import Row
-from tasks.scores.sheets.marks import is_error, looks_numeric
+from tasks.scores.sheets.marks import Notation, is_error, looks_numeric
 from tasks.scores.sheets.vocabulary import PERSONAL, absences, folded, kind_of, labels_row
 
 COLUMNS_COMPARED = 60
@@ -94,6 +95,15 @@ class TopRows:
 
 def numbers_in(row: Row) -> set[int]:
     return {index for index, cell in enumerate(row.cells[:COLUMNS_COMPARED]) if looks_numeric(cell) or is_error(cell)}
+
+
+def states_weights(row: Row) -> bool:
+    """By its label, or as a row of nothing but percentages that make 100."""
+    cells = list(filter(None, row.cells))
+    if any(labels_row(cell, "weights") for cell in cells):
+        return True
+    shares = [Notation(scale="%").read(cell) for cell in cells if cell.endswith("%") and cell != "100%"]
+    return all(cell.endswith("%") for cell in cells) and sum(shares) == 100 * POINT
 
 
 def is_word(cell: str) -> bool:

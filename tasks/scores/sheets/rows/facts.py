@@ -242,12 +242,24 @@ class OddRow:
         return any(group.has_extremes(self.points, greatest) for group in self.above.groups())
 
     @property
+    def may_be_full_marks(self) -> bool:
+        """Round numbers that no student passes, or whole ones for each of several subjects."""
+        highest = np.array([field.highest * POINT for field in self.plan.marks])
+        is_whole = (self.points % POINT == 0) & (self.points >= highest)
+        is_unpassed = np.count_nonzero(highest) > 2 and bool(is_whole[highest > 0].all())
+        return is_unpassed or are_like_full_marks(self.points, self.plan)
+
+    @property
     def is_plausible(self) -> bool:
         """Whether a student might have its figures: not far above the best, nor all close to the averages."""
         if are_like_full_marks(self.points, self.plan):
             return False
         if self.above.count and any(group.is_close_to_averages(self.points) for group in self.above.groups()):
             return False
+        return self.is_within_scales
+
+    @property
+    def is_within_scales(self) -> bool:
         return all(mark <= 1.5 * POINT * field.scale for mark, field in zip(self.points, self.plan.marks, strict=True))
 
     @property

@@ -9,6 +9,7 @@ from tasks.scores.options.sheet import EVERY_SUBJECT, SheetOptions
 from tasks.scores.schemas import POINT
 from tasks.scores.sheets.columns.fields import Field
 from tasks.scores.sheets.columns.plan import Plan
+from tasks.scores.sheets.columns.top_rows import states_weights
 from tasks.scores.sheets.grid import Row
 from tasks.scores.sheets.marks import BAD, Notation, as_text
 from tasks.scores.sheets.questions import Answer, Questions
@@ -44,7 +45,7 @@ class StatedScales:
             for subject, full in self._numbers(out_of or row, ""):
                 if self._full_marks.setdefault(subject, full) != full:
                     self._disagreeing.append((subject, row.line, full))
-        elif any(labels_row(cell, "weights") for cell in row.cells):
+        elif states_weights(row):
             percents = dict(self._numbers(row, "%"))
             weights = percents or dict(self._numbers(row, ""))
             if self._are_applied(weights):

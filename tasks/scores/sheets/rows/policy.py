@@ -72,14 +72,15 @@ def _unclear(row: OddRow) -> Ruling | None:
     if row.label in ("comment", "error"):
         return Ruling(rules.UNCLEAR_LABEL, guess=row.label == "error" or row.is_plausible)
     if row.label == "mixed":
-        return Ruling(rules.SUMMARY if row.sums_up else rules.UNCLEAR_LABEL)
+        is_amid = row.is_plausible and not row.is_below_the_table and _is_like_marks(row.points, row.plan)
+        return Ruling(rules.SUMMARY) if row.sums_up else Ruling(rules.UNCLEAR_LABEL, guess=is_amid)
     if row.label == "summary or name":
         return _summary_or_name(row)
     if row.label == "student" and not row.lacks_id:
         return None
     if row.sums_up:
         return Ruling(rules.SUMS_UP)
-    if row.label == "none" and not row.above.count and are_like_full_marks(row.points, row.plan):
+    if row.label == "none" and not row.above.count and row.may_be_full_marks:
         return Ruling(rules.FULL_MARKS)
     is_extreme = row.above.in_run >= FEWEST_COMPARED and (row.holds_extremes(True) or row.holds_extremes(False))
     if row.label != "student" and is_extreme and (row.points > BAD).sum() > 1:
@@ -98,7 +99,7 @@ def _summary_or_name(row: OddRow) -> Ruling | None:
     """Max, Min or Ave, with nothing else to know a student by."""
     if row.sums_up or row.is_labelled("full_marks"):
         return Ruling(rules.SUMMARY)
-    if row.above.end_in_summary or (row.above.count and not row.plan.identity.labels):
+    if row.is_below_the_table or (row.above.count and not row.plan.identity.labels):
         return Ruling(rules.FOOTER)
     is_greatest = row.is_labelled("greatest")
     if is_greatest or row.is_labelled("least"):

@@ -12,7 +12,7 @@ from tasks.scores.schemas import POINT
 from tasks.scores.sheets import rules
 from tasks.scores.sheets.columns.fields import VALUES_SEEN
 from tasks.scores.sheets.columns.plan import Plan
-from tasks.scores.sheets.formulas import summing_lines, sums_up
+from tasks.scores.sheets.formulas import summing_cells
 from tasks.scores.sheets.grid import Grid, Mask, Row
 from tasks.scores.sheets.marks import BAD, as_text
 from tasks.scores.sheets.questions import Answer, Questions, clipped
@@ -40,10 +40,10 @@ class StudentFilter:
     def __init__(self, plan: Plan, grid: Grid, options: SheetOptions, questions: Questions, scales: StatedScales):
         self._plan, self._grid, self._options, self._questions, self._scales = plan, grid, options, questions, scales
         self._kept, self._skipped = set(options.keep_rows), set(options.skip_rows)
-        self._summing = summing_lines(grid.formulas)
+        self._summing = summing_cells(grid.formulas)
         self._above = StudentsAbove(len(plan.marks))
         self._first: Student | None = None
-        self._footers: list[tuple[int, str]] = []
+        self._footers: list[OddRow] = []
         self._fractional: list[Student] = []
         self._rows_seen = 0
         self.aside: list[RowAside] = []
@@ -86,10 +86,8 @@ class StudentFilter:
                 self._ask_again(student, Ruling(rules.SUMMARY_FIGURES))
 
     def _has_summing_formulas(self, line: int, points: Integers) -> bool:
-        if line not in self._summing:
-            return False
-        filled = [field.index for field, mark in zip(self._plan.marks, points, strict=True) if mark != BLANK]
-        return sums_up(self._grid.formulas, line, filled)
+        filled = {field.index for field, mark in zip(self._plan.marks, points, strict=True) if mark != BLANK}
+        return 2 * len(filled & self._summing.get(line, set())) > len(filled)
 
     def _row_at(self, block: ParsedRows, index: int) -> Row:
         """As much of an ordinary row as a block keeps: its id and name."""
@@ -104,8 +102,8 @@ class StudentFilter:
         """Takes these rows for students."""
         if start == end:
             return
-        for line, title in self._footers:
-            self._ask(line, title, Ruling(rules.UNCLEAR_LABEL, guess=True))
+        for row in self._footers:
+            self._ask(row.row.line, row.title, Ruling(rules.UNCLEAR_LABEL, guess=row.is_within_scales))
         self._footers.clear()
         first, *last_few = self._students_at(block, [start, *range(max(start, end - ROWS_KEPT), end)])
         self._above.add(first, block.points[start:end], last_few)
@@ -146,7 +144,7 @@ class StudentFilter:
         if rule.fate in (Fate.SUMMARY, Fate.FOOTER):
             self._end_run()
         if rule.fate is Fate.FOOTER:
-            self._footers.append((line, odd.title))
+            self._footers.append(odd)
         return False
 
     def _end_run(self) -> None:
