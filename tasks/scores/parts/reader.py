@@ -251,20 +251,24 @@ class ExamReader:
 
     def _offering_all(self, refusal: Message, progress: Progress) -> Message:
         """For a workbook with no --sheet. One worksheet would be one class alone, so the offer is the whole exam."""
+        tabs, of_one_exam = ([tab.strip() for tab in refusal.facts[fact]] for fact in ("names", "likeliest"))
         as_one = WayOut("Score them as one exam", {"sheet": ALL})
         try:
             reading = self._exam(self._open(self._options.replace(sheet=ALL)), progress).reading
         except BadInput as failure:
-            ways, tabs = failure.message.ways_out, [tab.strip() for tab in refusal.facts["names"]]
+            ways = failure.message.ways_out
             singly = [] if any(map(class_in, tabs)) else list(map(_reading_only, with_make_ups(tabs).values()))
-            if ways and all("sheet" in way.flags for way in ways):
-                return with_ways_out(refusal, *ways)
             if singly and _are_several_exams(failure.message):
                 return with_ways_out(refusal, *singly, details=[Message("To score them all, run ExamSeries.")])
+            if singly and of_one_exam not in ([], tabs) and len(self._listing.sheets) == 1:
+                first = _reading_only(of_one_exam)
+                return with_ways_out(refusal, first, as_one, *(way for way in singly if way.flags != first.flags))
+            if ways and all("sheet" in way.flags for way in ways):
+                return with_ways_out(refusal, *ways)
             cause = with_each_way_out(failure.message, lambda way: WayOut(way.label, {"sheet": ALL} | way.flags))
             details = [Message("as one exam, they leave this to settle:"), with_ways_out(cause)]
-            first = [] if cause.ways_out else [as_one]
-            return with_ways_out(refusal, *first, *cause.ways_out, *singly, details=details)
+            first_ways = [] if cause.ways_out else [as_one]
+            return with_ways_out(refusal, *first_ways, *cause.ways_out, *singly, details=details)
         offers = [as_one]
         sheets = [part for label, part in reading.parts.items() if part.subjects and not MAKE_UP.search(label)]
         are_classes = reading.students == sum(part.students for part in sheets)

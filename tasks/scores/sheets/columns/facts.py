@@ -280,7 +280,7 @@ class ColumnFacts:
         if field in self.relations or field.is_computed:
             return False
         if field in self.counted:
-            return self.counted.issuperset(self.candidates) or field.index < self.candidates[0].index
+            return self.counted.issuperset(self.candidates) or field.index < self.candidates[-1].index
         topic, _, word = field.title.replace("_", " ").rpartition(" ")
         if not topic:
             topic, word = word[:-2], word[-2:]

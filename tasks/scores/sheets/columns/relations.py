@@ -96,6 +96,7 @@ def _by_figures(column: Field, others: list[Field], found: dict[Field, Relation]
         converted = {each.parts[0]: field for field, each in found.items() if each.kind == "converted"}
         pools.append([converted.get(other, other) for other in marks])
         pools.append([other for other in others if other in marks or other.kind == "other"])
+        pools.append([other for other in others if other not in results and other.index < column.index])
     for pool in dict.fromkeys(map(tuple, pools)):
         if relation := target.run_among(pool):
             return relation

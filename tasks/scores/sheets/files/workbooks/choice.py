@@ -1,52 +1,144 @@
-"""Which of a workbook's worksheets holds all of its marks, where the others only repeat them or sum them up."""
+"""Which of a workbook's worksheets hold marks of their own, and which of those belong to one exam."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
+from functools import cached_property
+from itertools import islice
 
+from tasks.core.errors import BadInput
+from tasks.scores.options import SheetOptions
+from tasks.scores.sheets.columns.fields import MOST, OPEN
+from tasks.scores.sheets.columns.header import find_header
+from tasks.scores.sheets.files.workbooks.grid import WorksheetGrid
 from tasks.scores.sheets.marks import looks_numeric
-from tasks.scores.sheets.vocabulary import PERSONAL, kind_of, labels_row
+from tasks.scores.sheets.vocabulary import PERSONAL, Kind, folded, kind_of, labels_row
 
 MOST_ROWS = 5000
-"""Longer worksheets are not compared."""
-HEADER_ROWS = 15
+"""Longer worksheets are not compared row by row."""
 MOST_UNKNOWN_WORDS = 2
 """More may be students' names."""
+NEARLY_ALL = 0.9
 LETTER_GRADE = re.compile(r"[A-FS][+-]?")
-
-Table = list[list[str]]
-"""The filled cells of each row but the titles, which have one cell of text."""
+WHO = PERSONAL - {"counter"}
 
 
-def whole_worksheet(tables: Mapping[str, Table]) -> str | None:
-    """None unless every other worksheet is plainly made from it."""
-    name = max(tables, key=lambda name: sum(map(len, tables[name])))
-    whole = tables[name]
-    if max(map(len, tables.values())) >= MOST_ROWS or not _names_students(whole):
+class Contents:
+    """What a worksheet holds, as far as it takes to compare it with the others."""
+
+    def __init__(self, grid: WorksheetGrid) -> None:
+        self._grid = grid
+        self._columns: list[tuple[str, Kind]] = []
+        self._rows = list(islice(grid.filled_rows(), MOST_ROWS))
+        self._body, self.is_cut_short = self._rows, len(self._rows) == MOST_ROWS
+        try:
+            header = find_header(grid.head, SheetOptions())
+        except BadInput:
+            return
+        if header.line:
+            self._columns = list(zip(header.titles, header.kinds, strict=True))
+            self._body = [row for row in self._rows if row.line > header.last_line]
+
+    @cached_property
+    def table(self) -> list[list[str]]:
+        """The filled cells of each row but the titles, which have one cell of text."""
+        cells = (list(filter(None, row.cells)) for row in self._rows)
+        return [row for row in cells if len(row) > 1 or any(map(looks_numeric, row))]
+
+    @cached_property
+    def words(self) -> set[str]:
+        return {cell for row in self.table for cell in row if not looks_numeric(cell)}
+
+    @cached_property
+    def students(self) -> set[str]:
+        """Its ids and names. Empty unless a header says whose the rows are."""
+        columns = [index for index, (_, kind) in enumerate(self._columns) if kind in WHO]
+        return {folded(row.cell(index)) for row in self._body for index in columns} - {""}
+
+    @cached_property
+    def subjects(self) -> set[str]:
+        """The headers of the columns that may hold marks."""
+        return {folded(self._columns[index][0]) for index in self._numbers}
+
+    @cached_property
+    def _numbers(self) -> dict[int, list[int]]:
+        """For each column that may hold marks, the lines on which it has a number."""
+        may_be_marks = [index for index, (_, kind) in enumerate(self._columns) if kind in (*OPEN, "total", "derived")]
+        found = {index: [row.line for row in self._body if looks_numeric(row.cell(index))] for index in may_be_marks}
+        return {index: lines for index, lines in found.items() if lines}
+
+    @property
+    def is_roster(self) -> bool:
+        width = max((len(row.cells) for row in self._body), default=0)
+        return bool(self.students) and not self._numbers and width <= len(self._columns)
+
+    @cached_property
+    def is_worked_out(self) -> bool:
+        """Whether formulas give nearly all its figures."""
+        cells = [(line, index) for index, lines in self._numbers.items() for line in lines]
+        return sum(cell in self._grid.formulas for cell in cells) > NEARLY_ALL * len(cells)
+
+    @cached_property
+    def shape(self) -> tuple[int, int]:
+        """How many rows have numbers, and how many cells most of those have."""
+        widths = Counter(len(row) for row in self.table if any(map(looks_numeric, row)))
+        return widths.total(), max(widths, key=widths.__getitem__, default=0)
+
+    def share_in(self, other: "Contents") -> float:
+        """How many of its students the other lists too."""
+        return len(self.students & other.students) / max(len(self.students), 1)
+
+
+def whole_worksheet(sheets: Mapping[str, Contents]) -> str | None:
+    """The one that holds all the marks. None unless it is plain of every other that it has none of its own."""
+    marked = [name for name, sheet in sheets.items() if sheet.students and sheet.subjects]
+    typed = [name for name in marked if not sheets[name].is_worked_out] or marked
+    if not typed:
         return None
-    rows = []
-    for other, table in tables.items():
-        if other != name and not _is_summary(table, whole):
-            rows += table
-    return name if not rows or _are_the_same_students(rows, whole) else None
+    name = max(typed, key=lambda name: sum(map(len, sheets[name].table)))
+    whole = sheets[name]
+    rest = [sheet for sheet in sheets.values() if sheet is not whole and not _adds_nothing(sheet, whole)]
+    if rest and any(sheet.is_cut_short for sheet in (whole, *rest)):
+        return None
+    return name if not rest or _are_the_same_students(rest, whole) else None
 
 
-def _names_students(table: Table) -> bool:
-    return any(kind_of(cell) in PERSONAL for row in table[:HEADER_ROWS] for cell in row if not looks_numeric(cell))
+def worksheets_of_one_exam(sheets: Mapping[str, Contents]) -> list[str]:
+    """The likeliest: the first with students' marks, with its other classes and its students' other subjects."""
+    marked = {name: sheet for name, sheet in sheets.items() if sheet.students and sheet.subjects}
+    typed = {name: sheet for name, sheet in marked.items() if not sheet.is_worked_out} or marked
+    exam: list[str] = []
+    for name, sheet in typed.items():
+        chosen = [typed[each] for each in exam]
+        same_students = [other for other in chosen if max(sheet.share_in(other), other.share_in(sheet)) > MOST]
+        same_subjects = [other for other in chosen if _have_like_subjects(sheet, other)]
+        is_repeat = any(sheet.share_in(other) > NEARLY_ALL and len(other.subjects) > 1 for other in same_subjects)
+        if not exam or ((same_students or same_subjects) and not is_repeat):
+            exam.append(name)
+    return exam
 
 
-def _is_summary(table: Table, whole: Table) -> bool:
-    """Each row is about a subject, a grade or a statistic. Weights, full marks and keys would bear on the figures."""
-    if not table or len(table) >= len(whole) + HEADER_ROWS or _names_students(table):
+def _have_like_subjects(one: Contents, other: Contents) -> bool:
+    return len(one.subjects & other.subjects) >= MOST * min(len(one.subjects), len(other.subjects))
+
+
+def _adds_nothing(sheet: Contents, whole: Contents) -> bool:
+    """Weights, full marks and keys would bear on the figures."""
+    if sheet.students:
+        is_made_from_it = sheet.is_worked_out and not whole.is_worked_out
+        return (sheet.is_roster or is_made_from_it) and sheet.share_in(whole) > MOST
+    if any(labels_row(word, name) for word in sheet.words for name in ("weights", "full_marks", "answer_key")):
         return False
-    if any(all(map(looks_numeric, row)) for row in table):
+    return _is_summary(sheet, whole) or _is_unrelated(sheet, whole)
+
+
+def _is_summary(sheet: Contents, whole: Contents) -> bool:
+    """Each row is about a subject, a grade or a statistic."""
+    if sheet.shape[0] > 2 * whole.shape[0] + len(whole.subjects) or any(all(map(looks_numeric, r)) for r in sheet.table):
         return False
-    words = {cell for row in table for cell in row if not looks_numeric(cell)}
-    if any(labels_row(word, name) for word in words for name in ("weights", "full_marks", "answer_key")):
-        return False
-    unknown = {word for word in words if not _labels_a_figure(word)}
-    is_labelled = all(row[0] not in unknown for row in table if any(map(looks_numeric, row)))
-    has_statistics = any(labels_row(word, "summary") or LETTER_GRADE.fullmatch(word) for word in words)
+    unknown = {word for word in sheet.words if not _labels_a_figure(word) and folded(word) not in whole.subjects}
+    is_labelled = all(row[0] not in unknown for row in sheet.table if any(map(looks_numeric, row)))
+    has_statistics = any(labels_row(word, "summary") or LETTER_GRADE.fullmatch(word) for word in sheet.words)
     return is_labelled and has_statistics and len(unknown) <= MOST_UNKNOWN_WORDS
 
 
@@ -54,16 +146,27 @@ def _labels_a_figure(word: str) -> bool:
     return kind_of(word) != "unknown" or labels_row(word, "summary") or bool(LETTER_GRADE.fullmatch(word))
 
 
-def _are_the_same_students(rows: Table, whole: Table) -> bool:
+def _is_unrelated(sheet: Contents, whole: Contents) -> bool:
+    """Nothing could join it to the marks: not a subject, a student, the number of rows or their shape."""
+    if any(folded(word) in whole.subjects or kind_of(word) in ("subject", "points") for word in sheet.words):
+        return False
+    cells = {folded(cell) for row in sheet.table for cell in row[:2]}
+    if len(cells & whole.students) > MOST * sheet.shape[0]:
+        return False
+    (rows, width), (students, usual_width) = sheet.shape, whole.shape
+    return width != usual_width and abs(rows - students) > 1
+
+
+def _are_the_same_students(sheets: list[Contents], whole: Contents) -> bool:
     """Sorted, split by class or cut down to a subject. With somebody missing, they may be the list that counts."""
     holding = defaultdict(list)
-    for number, row in enumerate(whole):
+    for number, row in enumerate(whole.table):
         for cell in set(row):
             holding[cell].append(number)
-    unseen = {number for number, row in enumerate(whole) if any(map(looks_numeric, row))}
-    for cells in dict.fromkeys(map(tuple, rows)):
+    unseen = {number for number, row in enumerate(whole.table) if any(map(looks_numeric, row))}
+    for cells in dict.fromkeys(tuple(row) for sheet in sheets for row in sheet.table):
         likely = min((holding[cell] for cell in cells), key=len)
-        found = [number for number in likely if _is_within(cells, whole[number])]
+        found = [number for number in likely if _is_within(cells, whole.table[number])]
         if not found:
             return False
         unseen.difference_update(found)

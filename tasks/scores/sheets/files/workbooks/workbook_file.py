@@ -1,7 +1,6 @@
 """Opens a workbook of any format, and chooses its worksheet."""
 
 import io
-from itertools import islice
 from zipfile import ZipFile
 
 from tasks.core.errors import BadInput
@@ -9,7 +8,7 @@ from tasks.core.messages import Message, WayOut
 from tasks.core.unpacking import damage_named, protected
 from tasks.scores.options import SheetOptions
 from tasks.scores.sheets.files.workbooks.calamine import members
-from tasks.scores.sheets.files.workbooks.choice import MOST_ROWS, Table, whole_worksheet
+from tasks.scores.sheets.files.workbooks.choice import Contents, whole_worksheet, worksheets_of_one_exam
 from tasks.scores.sheets.files.workbooks.grid import WorksheetGrid
 from tasks.scores.sheets.files.workbooks.ods import CONTENT, Ods
 from tasks.scores.sheets.files.workbooks.worksheet import Workbook, Worksheet
@@ -34,7 +33,10 @@ class WorkbookFile:
         return any(looks_numeric(cell) for row in self._head(name)[1:] for cell in row.cells)
 
     def _head(self, name: str) -> list[Row]:
-        return WorksheetGrid(self._worksheet(name), "", self._size, SheetOptions()).head
+        return self._plain_grid(name).head
+
+    def _plain_grid(self, name: str) -> WorksheetGrid:
+        return WorksheetGrid(self._worksheet(name), "", self._size, SheetOptions())
 
     def grid(self, options: SheetOptions) -> WorksheetGrid:
         name = self._named(options.sheet) if options.sheet else self._only_one()
@@ -66,20 +68,18 @@ class WorkbookFile:
             names = list(filter(self.holds_numbers, names)) or list(filter(self._head, names)) or names
         if not names:
             raise BadInput("it has no visible worksheet.", *_choices(list(self.is_visible)))
-        chosen = names[0] if len(names) == 1 else whole_worksheet({name: self._table(name) for name in names})
-        if chosen is None:
-            raise BadInput(
-                "it has several worksheets that could be meant: {names}",
-                *_choices(names),
-                kind="several_worksheets",
-                names=names,
-            )
-        return chosen
-
-    def _table(self, name: str) -> Table:
-        rows = WorksheetGrid(self._worksheet(name), "", self._size, SheetOptions()).filled_rows()
-        cells = (list(filter(None, row.cells)) for row in rows)
-        return list(islice((row for row in cells if len(row) > 1 or any(map(looks_numeric, row))), MOST_ROWS))
+        if len(names) == 1:
+            return names[0]
+        sheets = {name: Contents(self._plain_grid(name)) for name in names}
+        if chosen := whole_worksheet(sheets):
+            return chosen
+        raise BadInput(
+            "it has several worksheets that could be meant: {names}",
+            *_choices(names),
+            kind="several_worksheets",
+            names=names,
+            likeliest=worksheets_of_one_exam(sheets),
+        )
 
 
 def _choices(names: list[str]) -> list[WayOut]:
