@@ -228,22 +228,21 @@ class ColumnFacts:
         unknown = [field for field in block if field.kind == "unknown"]
         is_like_subjects = len(block) >= FEWEST_ALIKE and min(scales) >= USUAL_SUBJECT
         if not self.known:
-            return (is_like_subjects and all(field.is_untitled for field in block)) or self._rise_together(block)
+            return (is_like_subjects and all(field.is_untitled for field in block)) or _rise_together(block)
         # A few known headers, with others amid them: the sheet's own short forms, or cognates in another language.
         if len(unknown) < 2 or not any(map(self.is_among_marks, unknown)):
             return False
         if is_like_subjects and all(ABBREVIATION.fullmatch(field.title) for field in block):
             return True
-        return len(unknown) > len(self.known) and self._rise_together(block)
+        return len(unknown) > len(self.known) and _rise_together(block)
 
-    @staticmethod
-    def _rise_together(block: list[Field]) -> bool:
-        rows = np.column_stack([field.numbers for field in block])
-        rows = rows[~np.isnan(rows).any(axis=1)]
-        if len(rows) <= len(block) + SPARE_ROWS or not rows.std(axis=0).all():
+    def is_like_its_neighbours(self, field: Field) -> bool:
+        """Between known marks that are on its scale, and rising with them."""
+        before = [other for other in self.known if other.index < field.index]
+        after = [other for other in self.known if other.index > field.index]
+        if not before or not after or not all(_is_alike(field, other) for other in (before[-1], after[0])):
             return False
-        least = max(TOGETHER, 2 / np.sqrt(len(rows)))
-        return all(np.corrcoef(marks, rows.sum(axis=1) - marks)[0, 1] >= least for marks in rows.T)
+        return _rises_with(field, self.known)
 
     def is_apart(self, field: Field) -> bool:
         """Whether a column of text, other than remarks and results, parts it from known marks that none parts."""
@@ -314,6 +313,19 @@ class ColumnFacts:
         if any(other.kind != "subject" for other in peers):
             return field.scale <= max(SAME_SCALE * max(scales), USUAL_FULL_MARKS if self.is_among_marks(field) else 0)
         return any(scale / SAME_SCALE <= field.scale <= scale * SAME_SCALE for scale in scales)
+
+
+def _rise_together(block: list[Field]) -> bool:
+    return all(_rises_with(field, [other for other in block if other is not field]) for field in block)
+
+
+def _rises_with(field: Field, others: list[Field]) -> bool:
+    sums = np.sum([other.numbers for other in others], axis=0)
+    rows = ~np.isnan(sums + field.numbers)
+    marks, sums = field.numbers[rows], sums[rows]
+    if len(marks) <= len(others) + SPARE_ROWS + 1 or not marks.std() or not sums.std():
+        return False
+    return bool(np.corrcoef(marks, sums)[0, 1] >= max(TOGETHER, 2 / np.sqrt(len(marks))))
 
 
 def _has_text(fields: list[Field]) -> bool:

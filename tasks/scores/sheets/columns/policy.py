@@ -187,7 +187,7 @@ def _decide_unknown(field: Field, sheet: ColumnFacts) -> Decision:
     if is_answer or is_rank or (sheet.has_own_total and (field.is_untitled or not is_like_marks)):
         return Decision(rules.NOT_LIKE_MARKS)
     is_one_of_many = sheet.is_in_series(field) or sheet.is_one_block or sheet.is_named_like_a_series(field)
-    if is_like_marks and is_one_of_many and not sheet.has_own_total and not sheet.is_survey:
+    if is_like_marks and (is_one_of_many or sheet.is_like_its_neighbours(field)) and not sheet.has_own_total and not sheet.is_survey:
         return Decision(rules.SERIES)
     has_called_mark = any(other.kind != "unknown" for other in sheet.candidates)
     is_beside_the_mark = has_called_mark and not sheet.likely_marks

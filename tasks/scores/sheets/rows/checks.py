@@ -161,7 +161,9 @@ def _explained(text: str, notation: Notation) -> tuple[Message, list[Answer]]:
         return Message("its formula has no saved value"), [recalculate]
     if is_error(text):
         mend = Answer(Message("Mend the formula. For an absence, leave the cell blank."))
-        return Message("{cell!r} is a formula's error", cell=cell), [mend]
+        # A look-up gives #N/A for a student whom it does not find.
+        not_found = [Answer(Message("If it stands for an absence"), {"absent": [text]})] if text == "#N/A" else []
+        return Message("{cell!r} is a formula's error", cell=cell), [mend, *not_found]
     return Message("{cell!r} is not a mark", cell=cell), _answers(text, notation)
 
 
