@@ -260,8 +260,11 @@ class ExamReader:
             singly = [] if any(map(class_in, tabs)) else list(map(_reading_only, with_make_ups(tabs).values()))
             if singly and _are_several_exams(failure.message):
                 return with_ways_out(refusal, *singly, details=[Message("To score them all, run ExamSeries.")])
+            if ways and all(way.flags.keys() == {"sheet"} for way in ways):
+                return with_ways_out(refusal, *ways)
             if singly and of_one_exam not in ([], tabs) and len(self._listing.sheets) == 1:
-                first = _reading_only(of_one_exam)
+                exams = [own for tab, own in with_make_ups(tabs).items() if tab in of_one_exam]
+                first = _reading_only([tab for own in exams for tab in own] or of_one_exam)
                 return with_ways_out(refusal, first, as_one, *(way for way in singly if way.flags != first.flags))
             if ways and all("sheet" in way.flags for way in ways):
                 return with_ways_out(refusal, *ways)

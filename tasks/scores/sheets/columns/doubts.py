@@ -121,7 +121,9 @@ def ask_about_terms(
         if len(_scored(decisions)) == 1 and term not in named:
             answers.insert(0, Answer(Message("If they are the subjects"), {"subject_column": term.flag_name}))
         if term not in pooled:
-            questions.ask(text, Message("it holds {values}", values=listed(_values(term))).at(column=term.label), *answers)
+            questions.ask(
+                text, Message("it holds {values}", values=listed(_values(term))).at(column=term.label), *answers
+            )
         return splitter is not None
     if not shape.students_repeat or not identity.names or identity.ids == "key":
         return False

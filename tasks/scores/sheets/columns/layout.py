@@ -33,7 +33,8 @@ class Shape:
         self._subject = subjects[0] if subjects else self._subject_key()
         numbers = [field for field in self._free if field.number_share and field.holds_marks and not field.is_hidden]
         numbers = [field for field in numbers if field is not self._subject and (field.title or field.index)]
-        marks = [field for field in numbers if field.kind in OPEN and not field.sources & {f.index for f in numbers}]
+        places = {field.index for field in numbers}
+        marks = [field for field in numbers if field.kind in OPEN and not field.sources & places]
         results = [field for field in numbers if field.kind in RESULTS]
         self._marks = points or marks or [field for field in results if not field.is_constant] or results
         self._totals = [field for field in numbers if field.kind == "total" and not points]
@@ -83,7 +84,9 @@ class Shape:
         if not marks or any(field.kind == "subject" for field in marks):
             return False
         if not subject.is_constant:
-            has_one_mark = len(marks) == 1 or (subject.lists("subject") and not any(f.is_named_for_marks for f in marks))
+            has_one_mark = len(marks) == 1 or (
+                subject.lists("subject") and not any(f.is_named_for_marks for f in marks)
+            )
             return self.students_repeat or (has_one_mark and (bool(labels) or subject.repeats))
         names_it = subject.is_text and subject.fill == 1 and kind_of(subject.values[0]) != "total"
         return has_general_mark and names_it and bool(labels) and not labels[0].repeats

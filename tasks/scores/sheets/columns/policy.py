@@ -91,7 +91,11 @@ def _decide_result(field: Field, sheet: ColumnFacts) -> Decision:
 
 def _is_overall_mark(field: Field) -> bool:
     """Unlike a rank."""
-    return field.kind == "total" or labels_row(field.title.replace("_", " "), "summary") or is_listed(field.title, "overall_mark")
+    return (
+        field.kind == "total"
+        or labels_row(field.title.replace("_", " "), "summary")
+        or is_listed(field.title, "overall_mark")
+    )
 
 
 def _decide_other(field: Field, sheet: ColumnFacts) -> Decision:
@@ -187,7 +191,12 @@ def _decide_unknown(field: Field, sheet: ColumnFacts) -> Decision:
     if is_answer or is_rank or (sheet.has_own_total and (field.is_untitled or not is_like_marks)):
         return Decision(rules.NOT_LIKE_MARKS)
     is_one_of_many = sheet.is_in_series(field) or sheet.is_one_block or sheet.is_named_like_a_series(field)
-    if is_like_marks and (is_one_of_many or sheet.is_like_its_neighbours(field)) and not sheet.has_own_total and not sheet.is_survey:
+    if (
+        is_like_marks
+        and (is_one_of_many or sheet.is_like_its_neighbours(field))
+        and not sheet.has_own_total
+        and not sheet.is_survey
+    ):
         return Decision(rules.SERIES)
     has_called_mark = any(other.kind != "unknown" for other in sheet.candidates)
     is_beside_the_mark = has_called_mark and not sheet.likely_marks

@@ -251,8 +251,9 @@ class Target:
         return bool((abs(worked_out - self._stated) <= self._rounding).mean() >= NEARLY_ALL)
 
     def grading_of(self, pool: tuple[Field, ...]) -> Relation | None:
-        # Two tests go together too, so only half of the evidence counts.
-        return self._relation("graded", pool, self._ruled_out(np.nansum(self._cells(pool), axis=1)) / 2)
+        """Two tests go together too, so half of the evidence counts unless the header says Grade."""
+        bits = self._ruled_out(np.nansum(self._cells(pool), axis=1))
+        return self._relation("graded", pool, bits if self._column.kind == "grade" else bits / 2)
 
     def _ruled_out(self, source: Floats) -> float:
         """Where it goes one way, in steps, as the source goes up: the bits of all the orders that it might have had."""

@@ -91,7 +91,7 @@ class RowChecks:
         titles = {folded(mark.title) for mark in self._plan.marks}
         if folded(text) != folded(field.title) and (folded(text) in titles or kind_of(text) == "subject"):
             return [Answer(Message("Another table seems to start there. Give each a file or worksheet of its own."))]
-        if len(self._plan.marks) > 1 and (kind_of(text) != "unknown" or looks_numeric(text)):
+        if len(self._plan.marks) > 1 and not is_error(text) and (kind_of(text) != "unknown" or looks_numeric(text)):
             return [Answer(Message("For a row that is no student's"), {"skip_rows": [line]}), *answers]
         return [*answers, Answer(Message("For a row that is no student's"), {"skip_rows": [line]})]
 

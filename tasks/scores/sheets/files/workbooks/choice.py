@@ -50,6 +50,11 @@ class Contents:
         return {cell for row in self.table for cell in row if not looks_numeric(cell)}
 
     @cached_property
+    def lone_words(self) -> set[str]:
+        """Titles, or the header of a worksheet with one column."""
+        return {"".join(row.cells) for row in self._rows if sum(map(bool, row.cells)) == 1}
+
+    @cached_property
     def students(self) -> set[str]:
         """Its ids and names. Empty unless a header says whose the rows are."""
         columns = [index for index, (_, kind) in enumerate(self._columns) if kind in WHO]
@@ -134,7 +139,9 @@ def _adds_nothing(sheet: Contents, whole: Contents) -> bool:
 
 def _is_summary(sheet: Contents, whole: Contents) -> bool:
     """Each row is about a subject, a grade or a statistic."""
-    if sheet.shape[0] > 2 * whole.shape[0] + len(whole.subjects) or any(all(map(looks_numeric, r)) for r in sheet.table):
+    if sheet.shape[0] > 2 * whole.shape[0] + len(whole.subjects) or any(
+        all(map(looks_numeric, r)) for r in sheet.table
+    ):
         return False
     unknown = {word for word in sheet.words if not _labels_a_figure(word) and folded(word) not in whole.subjects}
     is_labelled = all(row[0] not in unknown for row in sheet.table if any(map(looks_numeric, row)))
@@ -148,7 +155,8 @@ def _labels_a_figure(word: str) -> bool:
 
 def _is_unrelated(sheet: Contents, whole: Contents) -> bool:
     """Nothing could join it to the marks: not a subject, a student, the number of rows or their shape."""
-    if any(folded(word) in whole.subjects or kind_of(word) in ("subject", "points") for word in sheet.words):
+    words = sheet.words | sheet.lone_words
+    if any(folded(word) in whole.subjects or kind_of(word) in ("subject", "points") for word in words):
         return False
     cells = {folded(cell) for row in sheet.table for cell in row[:2]}
     if len(cells & whole.students) > MOST * sheet.shape[0]:
