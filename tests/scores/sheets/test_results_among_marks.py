@@ -40,15 +40,59 @@ def test_a_weighted_total_vouches_for_attendance(sheets):
 @pytest.mark.parametrize(
     "header, result",
     [
-        ("Name,Quiz 1,Quiz 2,Quizzes", each(max, A, B)),
+        ("Name,Quiz 1,Quiz 2,Quizzes", C),
         ("Name,Quiz 1,Quiz 2,Lowest Quiz", each(min, A, B)),
-        ("Name,Test 1,Test 2,Test 1 Grade", each(lambda a: a // 20, A)),
+        ("Name,Test 1,Test 2,Test 1 Grade", each(lambda a, c: a // 20 + c // 9, A, C)),
         ("姓名,平时,期末,期末70%", each(lambda b: round(0.7 * b), B)),
         ("Name,Math,Art,Curved", each(lambda b: 10 * b**0.5, B)),
     ],
 )
 def test_leaving_out_a_likely_result_is_offered_first(sheets, header, result):
     assert sheets.as_advised(sheet(header, A, B, result), "seems to come from").subjects == header.split(",")[1:3]
+
+
+@pytest.mark.parametrize(
+    "header, result",
+    [
+        ("Name,Quiz 1,Quiz 2,Quizzes", each(max, A, B)),
+        ("Name,Test 1,Test 2,Test 1 Grade", each(lambda a: a // 20, A)),
+        ("Name,Math,Art,Grade", each(lambda a, b: min((a + b) // 25, 6) ** 2, A, B)),
+    ],
+)
+def test_a_result_that_the_figures_bear_out_is_set_aside(sheets, header, result):
+    assert sheets.read(sheet(header, A, B, result)).subjects == header.split(",")[1:3]
+
+
+def test_a_mark_is_not_taken_for_a_grade_of_its_rank(sheets):
+    ranks = [sorted(A, reverse=True).index(mark) + 1 for mark in A]
+    assert sheets.read(sheet("Name,Rank,Score", ranks, each(lambda a: a // 10, A))).subjects == ["Score"]
+
+
+def test_a_subject_that_repeats_another_for_everybody_is_asked_about(sheets):
+    read = sheets.as_advised(sheet("姓名,数学,英语,外语", A, B, B), "外语", "seems to come from")
+    assert read.subjects == ["数学", "英语"]
+
+
+def test_a_column_that_the_total_adds_is_never_dropped_for_its_header(sheets):
+    total = each(lambda *marks: sum(marks), C, D, A)
+    read = sheets.as_advised(sheet("Name,Quiz,Per.,Exam,Total", C, D, A, total), "Per.")
+    assert read.subjects == ["Quiz", "Per.", "Exam"]
+
+
+def test_repeated_headers_that_the_total_adds_are_marks(sheets):
+    total = each(lambda *marks: sum(marks), A, C, B, D)
+    assert len(sheets.read(sheet("Name,Theory,Lab,Theory,Lab,Total", A, C, B, D, total)).subjects) == 4
+
+
+def test_an_unknown_column_between_its_like_is_a_mark_if_it_rises_with_them(sheets):
+    like = each(lambda a, b, c: max(a, b) - 3 * c % 17, A, B, C)
+    assert len(sheets.read(sheet("Name,Math,Kuvis,Art", A, like, B)).subjects) == 3
+    sheets.refused(sheet("Name,Math,Kuvis,Art", A, each(lambda c: 9 * c, C), B), "Kuvis")
+    sheets.refused(sheet("Name,Math,Art,Kuvis", A, B, like), "Kuvis")
+
+
+def test_a_year_is_no_mark(sheets):
+    assert sheets.read(sheet("Name,Intake Year,Grade", [2024] * 12, A)).subjects == ["Grade"]
 
 
 def test_a_final_grade_that_follows_the_marks_is_their_result(sheets):

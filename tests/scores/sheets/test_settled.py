@@ -40,12 +40,14 @@ MADE_FROM_IT = {
     "by subject": [[[row[0], row[column]] for row in [HEADER, *ROWS]] for column in (1, 2)],
     "statistics": [[["Subject", "Average", "Highest"], ["Math", 68.7, 96], ["Art", 67.5, 90]]],
     "grades": [[["Grade", "Count"], ["A", 1], ["B", 3], ["C", 2]]],
+    "a chart's figures": [[[40, 1], [60, 3], [80, 2]]],
+    "a roster": [[["Name", "Age"], *([name, 15] for name in NAMES)]],
 }
 MAY_COUNT = {
     "one student fewer": [HEADER, *ROWS[1:]],
     "a corrected mark": [HEADER, ["Al", 63, 85], *ROWS[1:]],
     "a class with no header": [["Gus", 50, 60], ["Max", 70, 80]],
-    "bare numbers": [[1, 50], [2, 60]],
+    "bare numbers, one for each student": [[number, 50 + number] for number in range(6)],
     "one column of marks": [["Music"], [50], [60]],
     "weights": [["Subject", "Weight"], ["Math", 70], ["Art", 30]],
     "a class on its side": [["Subject", "Gus", "Hal"], ["Math", 50, 60], ["Art", 70, 80]],
@@ -204,3 +206,55 @@ def test_a_longer_paper_amid_a_series_is_offered_as_a_mark(sheets):
 @pytest.mark.parametrize("title", ["Quiz 0 (not counted)", "Ungraded quiz", "作业(不计分)", "小テスト(成績対象外)"])
 def test_a_column_that_says_it_does_not_count_is_not_scored_unasked(sheets, title):
     assert sheets.as_advised(under(f"Name,Quiz 1,{title},Quiz 2"), "does not count").subjects == ["Quiz 1", "Quiz 2"]
+
+
+def test_numbered_questions_are_no_results_of_those_in_their_tens(sheets):
+    rows = (
+        [name, *(mark * question % 7 for question in range(1, 13))]
+        for name, (mark, *_) in zip(NAMES, MARKS, strict=True)
+    )
+    assert len(sheets.read(text(["Name", *range(1, 13)], *rows)).subjects) == 12
+
+
+def test_numbers_in_brackets_after_several_headers_are_full_marks(sheets):
+    read = sheets.read(under("Name,Koe[100],Essee[100],Lesson Note[100]"))
+    assert list(read.reading.full_marks.values()) == [100] * 3
+
+
+def test_an_unlabelled_row_of_percentages_holds_the_weights(sheets):
+    read = sheets.read(text(["Name", "Quiz", "Koe"], ["", "30%", "70%"], *ROWS))
+    assert read.reading.weights == {"Quiz": 0.3, "Koe": 0.7}
+
+
+def test_unlabelled_full_marks_need_not_be_round(sheets):
+    rows = ([name, *marks[:3]] for name, marks in zip(NAMES, MARKS, strict=True))
+    read = sheets.read(text(["Name", "Quiz", "Lab", "Exam"], ["", 96, 92, 112], *rows))
+    assert (read.names, read.reading.full_marks) == (NAMES, {"Quiz": 96, "Lab": 92, "Exam": 112})
+
+
+def test_a_later_intake_with_ids_of_its_own_pattern_is_no_footer(sheets):
+    ids = [f"21A7PS{number:03}" for number in range(60)] + [f"24ADPS{number:03}" for number in range(8)]
+    rows = ([id, 30 + number * 7 % 60, 20 + number * 11 % 70] for number, id in enumerate(ids))
+    assert sheets.read(text(["ID", "Math", "Art"], *rows)).ids == ids
+
+
+def test_one_name_twice_in_a_form_is_asked_about(sheets):
+    rows = [["2025-03-17 9:01", "Al Poe", 4], ["2025-03-17 9:02", "Bo Roe", 6], ["2025-03-17 9:07", "al poe", 9]]
+    form = text(["Timestamp", "Name", "Quiz"], *rows)
+    sheets.refused(form, "line 4", "also on line 2")
+    assert len(sheets.read(form, keep_rows="4").names) == 3
+    assert len(sheets.read(form.replace("Timestamp", "Date")).names) == 3
+
+
+def test_what_splits_a_students_lone_marks_is_offered_as_the_subjects(sheets):
+    rows = (
+        [name, task, marks[number]]
+        for name, marks in zip(NAMES, MARKS, strict=True)
+        for number, task in enumerate(["Kettu", "Susi"])
+    )
+    assert sheets.as_advised(text(["Name", "Tehtävä", "Quiz"], *rows), "Tehtävä").subjects == ["Kettu", "Susi"]
+
+
+def test_a_student_whom_a_look_up_does_not_find_may_be_absent(sheets):
+    read = sheets.as_advised(text(HEADER, *ROWS, ["Gus", "#N/A", "#N/A"], ["Hal", 50, "#N/A"]), "#N/A", "Mend")
+    assert read.points[-2:] == [[None, None], [50, None]]

@@ -78,6 +78,11 @@ class Plan:
         return [field for field in self.fields if field.is_text and is_listed(field.title, "role")]
 
     @cached_property
+    def is_form(self) -> bool:
+        """Whether each row is what somebody sent in, so that one name twice is likelier one student than two."""
+        return any(field.values and is_listed(field.title, "sent_at") for field in self.fields)
+
+    @cached_property
     def remarks(self) -> list[Field]:
         """The columns of text that say something else about a student."""
         unscored = [field for field, decision in self.decisions.items() if not decision.is_scored]

@@ -50,11 +50,13 @@ def _shortened(mixed: npt.NDArray[np.uint64]) -> Hashes:
 
 
 def row_hashes(plan: Plan, people: pa.Table, points: Integers) -> Hashes:
-    """What a repeat shares with the row above: its id, or where no id is a key, its name and its marks."""
+    """What a repeat shares with the row above: its id, or else its name and, except in a form, its marks."""
     if plan.subject_key or not plan.identity.labels:
         return np.zeros(len(people), np.uint32)
     if plan.identity.ids == "key":
         return hashed(pc.ascii_ltrim(pc.utf8_lower(people["id"].chunk(0)), "0"))
+    if plan.is_form:
+        return hashed(pc.utf8_lower(people["name"].chunk(0)))
     return hashed(people["name"].chunk(0)) ^ _digests(points)
 
 
@@ -96,7 +98,7 @@ class Repeats:
             return False
         classes = [rows[name] for name in divisions(rows)]
         if not self._by_id:
-            self._ask_about_copies(rows, Numbering.of(rows["label"], rows["marks"], *classes), questions)
+            self._ask_about_copies(rows, Numbering.of(pc.utf8_lower(rows["label"]), rows["marks"], *classes), questions)
             return False
         keys = [self._id_keys(rows)]
         same, in_class = Numbering.of(*keys), Numbering.of(*keys, *classes)
@@ -142,9 +144,11 @@ class Repeats:
         is_chance = len(name.values) > 20 and name.variety < VARIED * len(name.values) and len(self._plan.marks) < 3
         for first, row in self._pairs(rows, same):
             keep, skip = _answers(row["line"])
-            questions.ask(
-                REPEATS, _copy(row, first).at(line=row["line"]), *((keep, skip) if is_chance else (skip, keep))
-            )
+            cause, answers = _copy(row, first), [keep, skip] if is_chance else [skip, keep]
+            if self._plan.is_form:
+                cause = Message("{label!r} is also on line {first}", label=clipped(row["label"]), first=first["line"])
+                answers = [Answer(Message("Delete the row that does not count.")), skip, keep]
+            questions.ask(REPEATS, cause.at(line=row["line"]), *answers)
 
     def _pairs(self, rows: pa.Table, same: Numbering) -> list[tuple[dict[str, Any], dict[str, Any]]]:
         """Each repeat that no flag has settled, after the row that it repeats."""
