@@ -68,13 +68,19 @@ class ColumnFacts:
             # After the total, an unknown result of further columns says nothing of whether those are marks.
             if field.kind != "unknown" or own[0].index < last_total:
                 parts.update(own)
-        for relation in self.relations.values():
-            # Beside the marks, a formula may read what they are out of, or a condition such as attendance.
-            if relation.kind == "formula" and len(relation.parts) > 1:
-                parts.update(part for part in relation.parts if part.kind != "other" and not part.is_constant)
-        # A fit that takes some days of a register and not others does not show which count.
+        for field, relation in self.relations.items():
+            # A formula may also read what the marks are out of, a condition such as attendance, or an earlier rank.
+            if relation.kind == "formula" and len(relation.parts) > 1 and field.marks.min() >= 0:
+                parts.update(part for part in relation.parts if part.kind in OPEN and not part.is_constant)
+        # A result that takes some days of a register and not others, or weights them, does not make each a subject.
         register = set(filter(self.is_register, self.candidates))
-        return parts if register <= parts else parts - register
+        is_added = any(register <= set(own) and self.relations[field].kind == "sum" for field, own in proved.items())
+        return parts if is_added else parts - register
+
+    def is_added_to(self, field: Field, others: tuple[Field, ...]) -> bool:
+        """Whether one result counts both it and them, which it would not if it were only those again."""
+        wanted = {field, *others}
+        return not field.sources and any(wanted <= set(each.parts) for each in self.relations.values() if each.is_proved)
 
     @cached_property
     def has_own_total(self) -> bool:

@@ -198,7 +198,10 @@ class Planner:
         for field, relation in sheet.relations.items():
             is_sum = relation.kind == "sum" and relation.is_proved and set(relation.parts) <= set(plan.marks)
             if is_sum and field not in left_out and field not in plan.marks:
-                totals[field] = [plan.marks.index(part) for part in relation.parts]
+                # A subject that only the later classes take has no marks yet in the rows that were compared.
+                first, last = relation.parts[0].index, relation.parts[-1].index
+                later = [m for m in plan.marks if not len(m.marks) and (first < m.index < last or m.index in field.sources)]
+                totals[field] = [plan.marks.index(part) for part in (*relation.parts, *later)]
         return replace(plan, totals=totals, students_repeat=students_repeat, optional=sheet.optional)
 
     def _named(self, flag: str, fields: list[Field], may_lack: bool) -> list[Field]:

@@ -64,6 +64,8 @@ def decide(field: Field, sheet: ColumnFacts) -> Decision:
     if field.kind in ("unknown", *GENERAL) and all(map(is_error, field.values)):
         parts = tuple(other for other in sheet.candidates if other.index in field.sources)
         return Decision(rules.WORKED_OUT, parts) if parts else Decision(rules.UNSAVED)
+    if field.is_constant and field.sources and all(sheet.fields[index].is_empty for index in field.sources):
+        return Decision(rules.WORKED_OUT, tuple(sheet.fields[index] for index in sorted(field.sources)))
     if field.kind in RESULTS:
         return _decide_result(field, sheet)
     if field.kind not in OPEN or is_listed(field.title, "another_exam"):
@@ -126,7 +128,8 @@ def _by_relation(field: Field, sheet: ColumnFacts) -> Decision | None:
     if field in sheet.conversions:
         is_wanted = bool(relation) == sheet.counts_converted
         return Decision(rules.MARK) if is_wanted else Decision(rules.CONVERTED, (sheet.conversions[field],))
-    if relation and not field.is_hidden and not (is_counted and relation.kind in ("named", "close")):
+    is_only_alike = relation and (relation.kind in ("named", "close") or sheet.is_added_to(field, relation.parts))
+    if relation and not field.is_hidden and not (is_counted and is_only_alike):
         return Decision(rules.SEEMS_WORKED_OUT, relation.parts, guess=_is_another_test(field, relation, sheet))
     if is_counted:
         return Decision(rules.COUNTED)

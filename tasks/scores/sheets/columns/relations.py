@@ -74,7 +74,7 @@ def _by_formula(column: Field, others: list[Field], seen: Relation | None) -> Re
         return seen
     # A subject may be wanted in place of its papers, and a test on another scale in place of its points.
     may_be_wanted = column.kind == "subject" or (column.is_named_for_marks and len(parts) == 1)
-    is_proved = not may_be_wanted or _by_title(column, list(parts)) is not None
+    is_proved = not may_be_wanted or bool(seen and seen.is_proved) or _by_title(column, list(parts)) is not None
     return Relation(Target(column).combination_of(parts), parts, is_proved)
 
 

@@ -13,6 +13,7 @@ from tasks.scores.sheets.columns.header import find_header
 from tasks.scores.sheets.files.workbooks.grid import WorksheetGrid
 from tasks.scores.sheets.marks import looks_numeric
 from tasks.scores.sheets.vocabulary import PERSONAL, Kind, folded, kind_of, labels_row
+from tasks.scores.titles import HELPER
 
 MOST_ROWS = 5000
 """Longer worksheets are not compared row by row."""
@@ -102,7 +103,8 @@ def whole_worksheet(sheets: Mapping[str, Contents]) -> str | None:
         return None
     name = max(typed, key=lambda name: sum(map(len, sheets[name].table)))
     whole = sheets[name]
-    rest = [sheet for sheet in sheets.values() if sheet is not whole and not _adds_nothing(sheet, whole)]
+    others = [sheet for tab, sheet in sheets.items() if tab != name and (sheet.students or not is_helper(tab))]
+    rest = [sheet for sheet in others if not _adds_nothing(sheet, whole)]
     if rest and any(sheet.is_cut_short for sheet in (whole, *rest)):
         return None
     return name if not rest or _are_the_same_students(rest, whole) else None
@@ -121,6 +123,11 @@ def worksheets_of_one_exam(sheets: Mapping[str, Contents]) -> list[str]:
         if not exam or ((same_students or same_subjects) and not is_repeat):
             exam.append(name)
     return exam
+
+
+def is_helper(tab: str) -> bool:
+    """Named for statistics or settings, and not for a subject, as 統計学 is."""
+    return bool(HELPER.search(tab)) and kind_of(tab) != "subject"
 
 
 def _have_like_subjects(one: Contents, other: Contents) -> bool:
