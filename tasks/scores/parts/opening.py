@@ -73,7 +73,7 @@ def open_parts(
         file, file_name = SheetFile(location), stem(shown).replace("/", " ")
         for_file = options.replace(**own[file_name]) if file_name in own else options
         wanted = for_file.sheet if file.worksheets or is_one_file else ""
-        tabs = _worksheets(file, wanted, is_one_file) if wanted else [_beside_helpers(file, for_file)]
+        tabs = _worksheets(file, wanted, is_one_file) if wanted else [""]
         known |= {file_name, *map(str.strip, file.worksheets)}  # --sheet may since have left a worksheet out.
         left_out += named_among(part_options.leave_out, *map(str.strip, file.worksheets))
         for tab in tabs:
@@ -98,16 +98,6 @@ def open_parts(
 
 def _is_helper(tab: str) -> bool:
     return bool(HELPER.search(tab)) and not subject_in(tab)
-
-
-def _beside_helpers(file: SheetFile, options: SheetOptions) -> str:
-    """The one worksheet of students, if all others with numbers are statistics or settings. Else nothing."""
-    tabs = [tab for tab, is_visible in file.worksheets.items() if is_visible]
-    if len(tabs) < 2 or not any(map(_is_helper, tabs)):
-        return ""
-    parts = [OpenPart(tab, tab, tab, file, options.replace(sheet=tab)) for tab in tabs if file.holds_numbers(tab)]
-    rest = [part for part in parts if part.lists_students or not _is_helper(part.name)]
-    return rest[0].name if len(rest) == 1 < len(parts) and rest[0].lists_students else ""
 
 
 def _refuse_unknown_parts(given: PartOptions, known: set[str], left_out: list[str], parts: list[OpenPart]) -> None:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from tasks.core.messages import Message, WayOut, first_few
 from tasks.core.stats.integers import BLANK, Booleans, Integers
+from tasks.scores.options.scoring import ScoreOptions
 from tasks.scores.schemas import Marks
 from tasks.scores.scoring.scheme import Scheme
 from tasks.scores.scoring.totals import electives_taken, sat_by_cohort, student_label
@@ -156,6 +157,16 @@ class Blanks:
             count=self._without_total(self._declared),
             students=self._students.sum(),
         )
+
+
+def settled_blanks(scheme: Scheme, options: ScoreOptions) -> Iterator[Message]:
+    """Says so where the sheet's own total, and no flag, has settled what a blank means."""
+    if options.norms:
+        return
+    if len(scheme.electives) > len(options.electives):
+        yield Message("as in the sheet's own total, a blank means not taken in {subjects}", subjects=scheme.electives)
+    if options.total_rule == "all-subjects" and not scheme.needs_all:
+        yield Message("as the sheet's own total does, the total adds up whatever marks there are")
 
 
 def _like_electives(blank: Booleans, students: Integers) -> Booleans:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Container, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
-from types import MappingProxyType
 from typing import NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
@@ -148,9 +147,12 @@ class NothingUnseen:
 
     hidden_columns: frozenset[int] = frozenset()
     hidden_lines: Set[int] = frozenset()
-    formulas: Formulas = MappingProxyType({})
     struck_lines: Set[int] = frozenset()
     unshown_zero_lines: Set[int] = frozenset()
+
+    @property
+    def formulas(self) -> Formulas:
+        return {}
 
     def ask(self, body: Body, questions: Questions, aside: Container[int] = ()) -> None:
         pass

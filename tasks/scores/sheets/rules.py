@@ -139,7 +139,7 @@ UNSEEN = rule("is hidden or struck through, or its zeros are not shown", "unseen
 ABSENT_ZEROS = rule("has a zero beside a note of absence", "absent-zeros", ASKED,
                     "Name,Math,Notes / Al,50, / Bo,0,absent")
 SUMS_UP = rule("names no student, and sums up the rows above", "sums-up", Fate.SUMMARY, NUMBERED + ",,60.3,71.7")
-FULL_MARKS = rule("has no label, comes first, and holds round numbers that nobody passes", "full-marks", ASIDE,
+FULL_MARKS = rule("has no label, comes first, and holds whole numbers that nobody passes", "full-marks", ASIDE,
                   "Name,Math,Art / ,80,90 / Al,62,85")
 FOOTER = rule("names no student, and stands where summaries do", "footer", Fate.FOOTER, NAMED + "Max,71,90")
 UNCLEAR_LABEL = rule("has marks, but its id and name are not clearly a student's", "unclear-label", ASKED,

@@ -80,6 +80,7 @@ class SubjectTotals(ScoreStep):
         from tasks.scores.jobs.scores import tallied
         from tasks.scores.jobs.step_tables import write_marks_table
         from tasks.scores.scoring.deviation import subject_totals
+        from tasks.scores.scoring.electives import settled_blanks
 
         split, out = self.like(SplitScores).output(), self.output()
         students, records = split["students"].location, split["records"].location
@@ -88,6 +89,7 @@ class SubjectTotals(ScoreStep):
             write_marks_table(file, [tally])
         work.write(out["scheme"], sheet.scheme.to_json())
         work.rows = work.write_table(out["totals"], subject_totals(tally, sheet.scheme.names))
+        work.say(settled_blanks(sheet.scheme, self.options(ScoreOptions)))
         work.warn(warnings)
 
 

@@ -56,6 +56,36 @@ def test_scattered_blanks_are_likelier_missing_work_than_electives(sheet):
     assert offers(sheet(work))[0] == {"total_rule": "sum-present"}
 
 
+def with_totals(text):
+    header, *rows = (line.split(",") for line in text.splitlines())
+    totals = [sum(int(cell) for cell in row[1:] if cell.isdigit()) for row in rows]
+    lines = [[*header, "Total"], *([*row, str(total)] for row, total in zip(rows, totals, strict=True))]
+    return "".join(",".join(line) + "\n" for line in lines), totals
+
+
+def test_the_sheets_own_total_settles_electives(sheet):
+    text, totals = with_totals(SCIENCE)
+    frame, _ = scores(sheet(text))
+    assert column(frame, "Total") == [*totals[:4], None] and column(frame, "biology", "student_name") == ["Bo", "Cy"]
+    assert column(scores(sheet(text), blanks="absent")[0], "Total") == [None] * 5
+    assert offers(sheet(with_totals(SCIENCE + "Flo,75,,\n")[0]))[0] == {"unusual_electives": "no-total"}
+
+
+def test_the_sheets_own_total_settles_missing_work_but_not_a_subject_half_entered(sheet):
+    text, totals = with_totals("id,Quiz 1,Quiz 2,Quiz 3\na,5,,\nb,7,8,\nc,,,6\nd,4,9,7\ne,,3,8\nf,6,5,9\ng,2,,4\n")
+    assert column(scores(sheet(text))[0], "Total") == totals
+    half_entered, _ = with_totals("id,math,art,music\na,50,61,72\nb,73,48,55\nc,66,90,\nd,41,57,\ne,88,35,\n")
+    assert {"blanks": "absent"} in offers(sheet(half_entered))
+
+
+def test_an_elective_that_nearly_all_take_is_offered_with_the_others(sheet):
+    choices = ["{},{},", "{},,{}"] * 5 + [",{},{}"] * 2
+    rows = (f"s{n},{50 + n},{choice.format(40 + 3 * n, 90 - 2 * n)}\n" for n, choice in enumerate(choices))
+    assert offers(sheet("id,math,biology,physics,history\n" + "".join(rows)))[0] == {
+        "electives": "biology,physics,history"
+    }
+
+
 def test_an_elective_not_taken_has_no_row_and_an_unusual_choice_is_asked_about(sheet):
     source, flags = sheet(SCIENCE + "Flo,75,,\nGus,65,50,50\n"), {"electives": ["physics", "biology"]}
     with pytest.raises(BadInput, match=r"(?s)1 took 0: Flo \(6\).*1 took 2: Gus \(7\)"):

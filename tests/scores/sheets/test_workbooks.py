@@ -37,7 +37,7 @@ def test_a_cell_that_is_no_mark_is_no_absence_either(sheets, value, words):
 
 
 def test_a_last_column_of_nothing_but_unsaved_formulas(sheets):
-    book = sheets.workbook(["id", "math", "Robotics"], ["a", 1, "=B2"], ["b", 2, "=B3"])
+    book = sheets.workbook(["id", "math", "Robotics"], ["a", 1, "=Other!B2"], ["b", 2, "=Other!B3"])
     sheets.refused(book, "Robotics")
     sheets.refused(book, "no saved value", also_subjects="Robotics")
     assert sheets.read(sheets.workbook(["id", "math", "total"], ["a", 1, "=B2"])).subjects == ["math"]

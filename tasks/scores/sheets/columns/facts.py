@@ -80,7 +80,9 @@ class ColumnFacts:
     def is_added_to(self, field: Field, others: tuple[Field, ...]) -> bool:
         """Whether one result counts both it and them, which it would not if it were only those again."""
         wanted = {field, *others}
-        return not field.sources and any(wanted <= set(each.parts) for each in self.relations.values() if each.is_proved)
+        return not field.sources and any(
+            wanted <= set(each.parts) for each in self.relations.values() if each.is_proved
+        )
 
     @cached_property
     def has_own_total(self) -> bool:

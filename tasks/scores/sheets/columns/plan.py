@@ -200,7 +200,9 @@ class Planner:
             if is_sum and field not in left_out and field not in plan.marks:
                 # A subject that only the later classes take has no marks yet in the rows that were compared.
                 first, last = relation.parts[0].index, relation.parts[-1].index
-                later = [m for m in plan.marks if not len(m.marks) and (first < m.index < last or m.index in field.sources)]
+                later = [
+                    m for m in plan.marks if not len(m.marks) and (first < m.index < last or m.index in field.sources)
+                ]
                 totals[field] = [plan.marks.index(part) for part in (*relation.parts, *later)]
         return replace(plan, totals=totals, students_repeat=students_repeat, optional=sheet.optional)
 

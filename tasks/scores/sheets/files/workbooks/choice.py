@@ -103,7 +103,7 @@ def whole_worksheet(sheets: Mapping[str, Contents]) -> str | None:
         return None
     name = max(typed, key=lambda name: sum(map(len, sheets[name].table)))
     whole = sheets[name]
-    others = [sheet for tab, sheet in sheets.items() if tab != name and (sheet.students or not is_helper(tab))]
+    others = [sheet for tab, sheet in sheets.items() if tab != name and (sheet.students or not _is_helper(tab))]
     rest = [sheet for sheet in others if not _adds_nothing(sheet, whole)]
     if rest and any(sheet.is_cut_short for sheet in (whole, *rest)):
         return None
@@ -125,7 +125,7 @@ def worksheets_of_one_exam(sheets: Mapping[str, Contents]) -> list[str]:
     return exam
 
 
-def is_helper(tab: str) -> bool:
+def _is_helper(tab: str) -> bool:
     """Named for statistics or settings, and not for a subject, as 統計学 is."""
     return bool(HELPER.search(tab)) and kind_of(tab) != "subject"
 
