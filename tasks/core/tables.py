@@ -210,28 +210,37 @@ def _cells(column: pa.Array, format: str) -> pa.Array:
 
 
 def _numbers(column: pa.Array, end: str) -> _Part:
-    """As Arrow's cast spells them, in a fifth of its time. orjson finds the same shortest digits, and differs only in
-    whole floats and exponents, which are left to Arrow, as are nulls."""
-    import orjson
-
+    """As Arrow's cast spells them, in a fifth of its time. orjson finds the same shortest digits, but gives a whole
+    float a decimal place, and spells exponents otherwise."""
     values = (column.fill_null(0) if column.null_count else column).to_numpy()
-    listed = np.frombuffer(orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY), np.uint8).copy()
-    listed[[0, -1]] = ord(",")  # For the brackets.
-    commas = np.flatnonzero(listed == ord(","))
-    listed[commas] = ord(end)
-    texts, picks = _strings(pa.py_buffer(listed), commas + 1), np.arange(len(values), dtype=np.int32)
+    texts, picks = [_listed(values, end)], np.arange(len(values), dtype=np.int32)
 
+    def respell(rows: npt.NDArray[np.intp], spelled: pa.Array) -> None:
+        picks[rows] = np.arange(len(rows)) + sum(map(len, texts))
+        texts.append(spelled)
+
+    is_odd = column.is_null().to_numpy(zero_copy_only=False)
     if pa.types.is_floating(column.type):
         with np.errstate(invalid="ignore"):
             sizes = abs(values)
-            others = np.flatnonzero(~((sizes >= 1e-4) & (sizes < 1e9) & (sizes != np.floor(sizes))))
-    else:
-        others = np.flatnonzero(column.is_null().to_numpy(zero_copy_only=False))
-    if not len(others):
-        return _Part(texts, picks)
-    picks[others] = np.arange(len(others)) + len(texts)
-    spelled = pc.binary_join_element_wise(column.take(others).cast(pa.string()), end, "", null_handling="replace")
-    return _Part(pa.concat_arrays([texts, spelled]), picks)
+            is_odd |= ~((sizes >= 1e-4) & (sizes < 1e9))
+            whole = np.flatnonzero((sizes == np.floor(sizes)) & ~is_odd)
+        if len(whole):
+            respell(whole, _listed(values[whole].astype(np.int64), end))
+    if len(odd := np.flatnonzero(is_odd)):
+        respell(odd, pc.binary_join_element_wise(column.take(odd).cast(pa.string()), end, "", null_handling="replace"))
+    return _Part(pa.concat_arrays(texts) if len(texts) > 1 else texts[0], picks)
+
+
+def _listed(numbers: npt.NDArray[Any], end: str) -> pa.Array:
+    """One or more numbers as JSON has them, each followed by `end`."""
+    import orjson
+
+    listed = np.frombuffer(orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY), np.uint8).copy()
+    listed[[0, -1]] = ord(",")  # For the brackets.
+    commas = np.flatnonzero(listed == ord(","))
+    listed[commas] = ord(end)
+    return _strings(pa.py_buffer(listed), commas + 1)
 
 
 def _strings(content: pa.Buffer, offsets: npt.NDArray[np.integer[Any]]) -> pa.Array:

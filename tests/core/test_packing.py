@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -49,4 +51,6 @@ def test_marks_that_are_capped_still_seldom_repeat():
 def test_merging_by_sorting_gives_what_hashing_gives(rows):
     plain = Merge(KEYS, sums=("count",))
     sorting, expected = SortingMerge(KEYS, sums=("count",)), plain.sort(plain(table_of(rows)))
-    assert sorting(table_of(rows)) == expected == pa.concat_tables(map(sorting, sorting.apart(table_of(rows))))
+    with patch("tasks.core.stats.merge.ROWS_PER_PIECE", 2):
+        pieces = sorting.apart(table_of(rows))
+    assert sorting(table_of(rows)) == expected == pa.concat_tables(map(sorting, pieces))

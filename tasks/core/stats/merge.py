@@ -1,12 +1,17 @@
 """Aggregation by key whose result does not depend on how the rows were split or ordered."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
 
+from tasks.core.stats.integers import Integers
 from tasks.core.stats.packing import packed, sorted_runs
-from tasks.core.stats.runs import by_key
+from tasks.core.stats.runs import keyed_runs
+
+ROWS_PER_PIECE = 200_000
 
 
 @dataclass(frozen=True)
@@ -45,13 +50,30 @@ class SortingMerge(Merge):
         if (keys[1:] > keys[:-1]).all():
             return table
         order, starts = sorted_runs(keys)
-        sums = {name: np.add.reduceat(table[name].to_numpy()[order], starts) for name in self.sums}
-        firsts = order[starts]
+        firsts = order.take(starts)
+        sums = {name: _run_sums(table[name].to_numpy().take(order), starts) for name in self.sums}
         return pa.table({name: table[name].take(firsts) for name in self.keys} | sums)
 
     def sort(self, table: pa.Table) -> pa.Table:
         return table
 
     def apart(self, table: pa.Table) -> list[pa.Table]:
-        """Quick where the first key has few values, and the table is made of merged ones."""
-        return [*by_key(table, self.keys[:1]).values()] or [table]
+        """Quick where the first key comes in long runs, as it does in a table that is made of merged ones."""
+        if len(table) <= ROWS_PER_PIECE:
+            return [table]
+        found = keyed_runs(table, self.keys[:1])
+        keys = sorted({key for key, _ in found})
+        keys_per_piece = max(len(keys) * ROWS_PER_PIECE // len(table), 1)
+        piece_of = {key: place // keys_per_piece for place, key in enumerate(keys)}
+        parts = defaultdict(list)
+        for piece, neighbours in groupby(found, lambda run: piece_of[run[0]]):
+            stretches = [rows for _, rows in neighbours]
+            parts[piece].append(table[stretches[0].start : stretches[-1].stop])
+        return [pa.concat_tables(parts[piece]) for piece in sorted(parts)]
+
+
+def _run_sums(values: Integers, starts: Integers) -> Integers:
+    """As `np.add.reduceat`, which is slow where the runs are short."""
+    before = np.zeros(len(values) + 1, np.int64)
+    np.cumsum(values, out=before[1:])
+    return np.diff(before.take(np.append(starts, len(values))))

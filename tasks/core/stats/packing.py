@@ -27,9 +27,12 @@ class Packing:
         self._digits: list[tuple[Coder | None, int, Coder]] = []
         keys, size = np.zeros(1, np.int64), 1
         for column in map(_plain, columns):
-            shrink, (code, base) = None, _by_place(column) if isinstance(column, pa.ChunkedArray) else _by_size(column)
+            code, base = _by_place(column) if isinstance(column, pa.ChunkedArray) else _by_size(column)
+            shrink = None
             if size * base >= FITS:
-                (shrink, size), (code, base) = _by_place(keys), _by_place(column)
+                shrink, size = _by_place(keys)
+            if size * base >= FITS:
+                code, base = _by_place(column)
             self._digits.append((shrink, base, code))
             keys, size = _appended(keys, column, shrink, base, code), size * base
         self.keys = keys
@@ -90,9 +93,9 @@ def counted(keys: Integers) -> tuple[Integers, Integers]:
         order, starts = sorted_runs(keys)
         return order[starts], np.diff(starts, append=len(keys))
     encoded = pc.dictionary_encode(keys)
-    codes, order = encoded.indices.to_numpy().astype(np.intp), np.argsort(encoded.dictionary.to_numpy())
-    places = np.empty(len(order), np.int64)
-    places[codes] = np.arange(len(keys))
+    codes, order = encoded.indices.to_numpy(), np.argsort(encoded.dictionary.to_numpy())
+    # Keys are numbered as they first appear, so each is where the highest number so far reaches its own.
+    places = np.maximum.accumulate(codes).searchsorted(np.arange(len(order), dtype=codes.dtype))
     return places[order], np.bincount(codes)[order]
 
 

@@ -74,7 +74,13 @@ class Tally:
     def ranks(self, values: Integers) -> Integers:
         """For each value, one more than the count of higher ones here: 1, 2, 2, 4."""
         up_to: Integers = np.concatenate([[0], self.counts.cumsum()])
-        return 1 + self.count - up_to[np.searchsorted(self.values, values, "right")]
+        # Its own values need no search. In a table's rows they follow the absences.
+        others = len(values) - len(self.values)
+        if others >= 0 and np.array_equal(values[others:], self.values):
+            counted = np.concatenate([up_to[np.searchsorted(self.values, values[:others], "right")], up_to[1:]])
+        else:
+            counted = up_to[np.searchsorted(self.values, values, "right")]
+        return 1 + self.count - counted
 
     def quantile(self, share: float) -> float:
         """Interpolates between neighbours, as spreadsheets do."""
@@ -121,7 +127,11 @@ def _dot(*factors: Integers) -> int:
 
 def tallies(table: pa.Table, keys: Sequence[str], value_column: str, unit: int = 1) -> dict[tuple[Any, ...], Tally]:
     """Splits rows of (keys, value, count) into a Tally per key, in order of key. Absences are left out of each."""
-    table = SortingMerge((*keys, value_column), sums=("count",))(table)
+    return merged_tallies(SortingMerge((*keys, value_column), sums=("count",))(table), keys, value_column, unit)
+
+
+def merged_tallies(table: pa.Table, keys: Sequence[str], value_column: str, unit: int) -> dict[tuple[Any, ...], Tally]:
+    """The same for a table in which each key's rows lie together, with distinct values in order."""
     values, counts = table[value_column].to_numpy(), table["count"].to_numpy()
     counted = (values > BLANK) & (counts > 0)
     found = {}

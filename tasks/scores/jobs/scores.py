@@ -11,6 +11,7 @@ from typing import BinaryIO, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tasks.core import tables
 from tasks.core.engines import Engine, Progress
@@ -35,8 +36,6 @@ Result = TypeVar("Result")
 LINES_AT_ONCE = 32_000
 """So many stay in the processor's cache while they are put together."""
 LINES_PER_BLOCK = 500_000
-WORTH_NARROWING = 4
-"""Standings that are over this many times as long as a block show that its marks seldom repeat."""
 
 
 class Block(NamedTuple):
@@ -61,7 +60,7 @@ class SplitSheet:
 
     @property
     def strata(self) -> list[str]:
-        return deviation.strata(self.students.metadata.schema.to_arrow_schema().empty_table())
+        return deviation.strata(self.students.metadata.schema.names)
 
     @property
     def size(self) -> int:
@@ -158,9 +157,9 @@ def _tally_block(sheet: SplitSheet, block: Block) -> pa.Table:
 def _most_lack_a_total(sheet: SplitSheet, tally: pa.Table) -> bool:
     if sheet.scheme.total not in sheet.scheme.sums:
         return False
-    of_the_total = tally["subject_id"].to_numpy() == len(sheet.scheme.on_the_sheet)
-    lacking = of_the_total & (tally["points"].to_numpy() == ABSENT)
-    return bool(2 * tally["count"].to_numpy()[lacking].sum() > sheet.size)
+    absences = tally.filter(pc.equal(tally["points"], ABSENT))
+    of_the_total = absences["subject_id"].to_numpy() == len(sheet.scheme.on_the_sheet)
+    return bool(2 * absences["count"].to_numpy()[of_the_total].sum() > sheet.size)
 
 
 def _over_marks(work: Callable[[Marks, Scheme], Result], sheet: SplitSheet, engine: Engine) -> Iterator[Result]:
@@ -239,7 +238,8 @@ def scored_text(scored: Scored, format: str) -> list[pa.Buffer]:
     count, subjects = scored.picks.shape
     step = max(LINES_AT_ONCE // subjects, 1)
     batches = [slice(start, start + step) for start in range(0, count, step)]
-    if len(scored.standings) < WORTH_NARROWING * scored.picks.size:
+    if 0.02 < len(scored.standings) / scored.picks.size < 4:
+        # Shorter standings are quick to format whole, and longer ones show that the marks seldom repeat.
         scored = scored.narrowed()
     if 2 * len(scored.standings) > scored.picks.size:
         return [tables.as_bytes(tables.lines(scored.encoded_table(students), format)) for students in batches]

@@ -12,7 +12,7 @@ from tasks.core.stats.integers import BLANK
 from tasks.core.stats.merge import SortingMerge
 from tasks.core.stats.packing import Packing, counted, seldom_repeat
 from tasks.core.stats.runs import keyed_runs, runs
-from tasks.core.stats.tally import Tally, tallies
+from tasks.core.stats.tally import Tally, merged_tallies, tallies
 from tasks.scores.schemas import POINT
 from tasks.scores.scoring.norm import Norm
 from tasks.scores.scoring.totals import Totalled
@@ -24,9 +24,9 @@ KEYS = ("cohort", "subject_id", "group", "provisional", "full_marks", "percent",
 ROWS_AT_ONCE = 200_000
 
 
-def strata(table: pa.Table) -> list[str]:
-    """Which of the optional ways to divide the students are in use."""
-    return [name for name in ("cohort", "group") if name in table.column_names]
+def strata(names: Sequence[str]) -> list[str]:
+    """Which of the optional ways to divide the students are among these columns."""
+    return [name for name in ("cohort", "group") if name in names]
 
 
 def keys_among(names: Sequence[str]) -> list[str]:
@@ -43,19 +43,20 @@ def tally_merge(names: Sequence[str]) -> SortingMerge:
 
 def tally_marks(marks: Totalled) -> pa.Table:
     """Rows of marks with their counts, for `tally_merge`. Absences are counted too, under ABSENT."""
-    labels, cells = {name: marks.students[name] for name in strata(marks.students)}, marks.cells()
+    labels, cells = {name: marks.students[name] for name in strata(marks.students.column_names)}, marks.cells()
     columns = labels | cells
     keys = Packing([columns[key] for key in keys_among(list(columns))]).keys.ravel()
     # ABSENT and BLANK pack alike, and only the first is counted.
-    places = np.flatnonzero(cells["points"].ravel() != BLANK)
-    if len(places) < len(keys):
-        keys = keys[places]
+    taken = cells["points"].ravel() != BLANK
     # The merge sorts them anyway. It needs only runs of its first key, which subjects are in and cohorts are not.
     if "cohort" not in labels and seldom_repeat(keys):
-        counts = np.ones(len(keys), np.int64)
+        places = np.flatnonzero(taken)
+        counts = np.ones(len(places), np.int64)
+    elif taken.all():
+        places, counts = counted(keys)
     else:
-        firsts, counts = counted(keys)
-        places = places[firsts]
+        places, counts = counted(keys[taken])
+        places = np.flatnonzero(taken)[places]
     table = {name: column.take(places % len(column)) for name, column in labels.items()}
     table |= {name: np.broadcast_to(matrix, cells["points"].shape).take(places) for name, matrix in cells.items()}
     return pa.table(table | {"count": counts})
@@ -91,9 +92,11 @@ def whole_papers(tally: pa.Table) -> Iterator[pa.Table]:
 
 def papers(tally: pa.Table) -> dict[Paper, Tally]:
     keys = paper_keys(tally)
+    has_other_keys = keys_among(tally.column_names) != [*keys, "points"]
+    split = tallies if has_other_keys else merged_tallies
     found = {}
     for piece in whole_papers(tally):
-        for key, marks in tallies(piece, keys, "points", POINT).items():
+        for key, marks in split(piece, keys, "points", POINT).items():
             found[_paper(key)] = marks
     return found
 

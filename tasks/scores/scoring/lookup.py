@@ -19,11 +19,11 @@ class StandingsLookup:
         """`figures` has the average and sigma of each paper in turn."""
         self.standings = _with_papers(standings, subjects, figures)
         self._names = keys_among(self.standings.column_names)
-        self._packing = Packing([self.standings[name] for name in self._names])
+        self._packing = Packing([standings[name] for name in self._names])
         self._keys = SortedKeys(self._packing.keys)
 
     def score(self, marks: Totalled) -> Scored:
-        columns = {name: marks.students[name] for name in strata(marks.students)} | marks.cells()
+        columns = {name: marks.students[name] for name in strata(marks.students.column_names)} | marks.cells()
         keys = self._packing([columns[name] for name in self._names])
         picks = np.full(keys.shape, NOT_TAKEN, np.int32)
         for subject, taken in enumerate(columns["points"] != BLANK):

@@ -17,6 +17,8 @@ from tasks.scores.schemas import POINT
 FITS = 2**62
 FEW_DIVISORS = 64
 """With more than this, a common denominator would have more digits than is worth it."""
+FEW_CHOICES = 50
+"""Up to this many, comparing every pair is quicker than sorting each student's."""
 
 
 @dataclass(frozen=True)
@@ -101,11 +103,19 @@ def highest(how_many: Integers, choices: Sequence[Rationals], usable: Booleans) 
     columns, denominator, bound = _alike(choices)
     _, *rows = np.broadcast_arrays(how_many, *columns, *usable)
     values, usable = np.array(rows[: len(columns)]), np.array(rows[len(columns) :])
-    order = np.argsort(np.where(usable, -values, 1 - values.min()), axis=0, kind="stable")
-    kept = np.empty(values.shape, bool)
-    np.put_along_axis(kept, order, np.arange(len(columns))[:, None] < how_many, axis=0)
-    kept &= usable
+    kept = usable & (_places(np.where(usable, values, values.min() - 1)) < how_many)
     return Rationals(np.where(kept, values, 0).sum(axis=0), denominator, bound), kept
+
+
+def _places(values: npt.NDArray[Any]) -> npt.NDArray[Any]:
+    """Within each column, how many values are higher, or equal and earlier."""
+    if len(values) > FEW_CHOICES:
+        return np.argsort(-values, axis=0, kind="stable").argsort(axis=0)
+    places = np.zeros(values.shape, np.int8)
+    for row, value in enumerate(values):
+        places[:row] += value > values[:row]
+        places[row + 1 :] += value >= values[row + 1 :]
+    return places
 
 
 def _alike(columns: Sequence[Rationals]) -> tuple[list[npt.NDArray[Any]], int, int]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tasks.core.stats.integers import ABSENT, BLANK, Booleans, Integers
 from tasks.scores.options.scoring import Scale
@@ -53,9 +54,12 @@ class Scored:
     def encoded_table(self, students: slice = slice(None)) -> pa.Table:
         """The same, with dictionaries for what repeats."""
         people, picks = self.students[students], self.picks[students]
-        rows = np.nonzero(taken := picks != NOT_TAKEN)[0]
-        left = [pa.DictionaryArray.from_arrays(rows, people[name].combine_chunks()) for name in STUDENT_COLUMNS]
-        return pa.table(left + _endings(self.standings.take(picks[taken])).columns, names=self.columns)
+        taken = picks != NOT_TAKEN
+        rows = pa.array(np.arange(len(people), dtype=np.int32).repeat(taken.sum(axis=1)))
+        names = [people[name].combine_chunks() for name in STUDENT_COLUMNS]
+        left = [pa.DictionaryArray.from_arrays(rows, each, safe=False) for each in names]
+        right = _endings(pc.take(self.standings, picks[taken], boundscheck=False))
+        return pa.table(left + right.columns, names=self.columns)
 
 
 class Remarks(NamedTuple):

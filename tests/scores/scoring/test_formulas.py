@@ -94,6 +94,7 @@ def test_a_formula_gives_what_fractions_give(seed, monkeypatch):
     rule = rng.choice(["all-subjects", "sum-present"])
     if seed % 4 == 0:
         monkeypatch.setattr(rationals, "FITS", 1)  # Python's own numbers throughout.
+        monkeypatch.setattr(rationals, "FEW_CHOICES", 0)
     sat = {name for marks in sheet for name, mark in marks.items() if isinstance(mark, Fraction)}
     expected = [expected_sum(formula, marks, sat, electives, rule == "all-subjects") for marks in sheet]
     flags = {"totals": f"X={spelled(formula)}", "electives": electives, "total_rule": rule}
