@@ -47,6 +47,8 @@ EXIT_CODES = {
 }
 NEW_OBJECTS_PER_COLLECTION = 250_000
 """More than the libraries make as they load."""
+UNUSED_BY_OUR_STEPS = ("pandas", "pyarrow._azurefs", "pyarrow._gcsfs", "pyarrow._hdfs", "pyarrow._s3fs")
+"""pyarrow would load these unasked, which takes a third of a second."""
 
 
 class SchedulerLost(TallyflowError):
@@ -130,22 +132,22 @@ def _tune_process() -> None:
     atexit.register(gc.freeze)
 
 
-def _spare_pandas() -> None:
-    """Our steps need no pandas, which takes 0.3 s to load. pyarrow looks for it at its first array, and after that
-    only when it is asked for a DataFrame."""
+def _load_arrow_alone() -> None:
+    """pyarrow does without what it cannot import. It looks for pandas at its first array, and after that only when it
+    is asked for a DataFrame."""
     if "pandas" not in sys.modules and "pyarrow" not in sys.modules:
-        import pyarrow as pa
-
-        sys.meta_path.insert(0, hider := _PandasHider())
+        sys.meta_path.insert(0, hider := _Hider())
         try:
-            pa.array([])
+            import pyarrow.fs
+
+            pyarrow.array([])
         finally:
             sys.meta_path.remove(hider)
 
 
-class _PandasHider:
+class _Hider:
     def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
+        if name in UNUSED_BY_OUR_STEPS:
             raise ModuleNotFoundError(name)
 
 
@@ -171,7 +173,7 @@ def _prepare(run: Run, tasks: list[Node]) -> dict[str, Any]:
         else:
             node.check()
     if typed_flags() and all(node.is_built_in() and not isinstance(node, PlainTask) for node in nodes):
-        run.before_work = _spare_pandas
+        run.before_work = _load_arrow_alone
     branches = [node for node in nodes if isinstance(node, Branch)]
     places = (place for node in branches for place in (node.source_location, node.folder.location))
     if any(place.url.startswith("hdfs://") for place in places):

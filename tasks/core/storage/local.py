@@ -19,8 +19,9 @@ from tasks.core.storage.location import Location, Stat
 KERNEL_TICK_SECONDS = 0.02
 FAT_TICK_SECONDS = 2.0
 SYNC_BYTES = 8 << 20
-CACHED_BYTES = 64 << 20
-"""Beyond this, what is synced leaves the system's cache. Reusing those pages took a third of the time of new ones."""
+CACHED_BYTES = 256 << 20
+"""Beyond this, what is synced leaves the system's cache. Reusing those pages took a third of the time of new ones.
+Step files mostly fit, and so are not read back from a disk that is busy with the result."""
 WRITE_BYTES = 1 << 20
 """Linux caches a larger write in larger pages, which took twice the time."""
 PLAIN_NAMES = re.compile(r"\.?\w[\w.-]*(/\w[\w.-]*)*")
