@@ -219,7 +219,7 @@ def _numbers(column: pa.Array, end: str) -> _Part:
         picks[rows] = np.arange(len(rows)) + sum(map(len, texts))
         texts.append(spelled)
 
-    is_odd = column.is_null().to_numpy(zero_copy_only=False)
+    is_odd = np.array(column.is_null()) if column.null_count else np.zeros(len(values), bool)
     if pa.types.is_floating(column.type):
         with np.errstate(invalid="ignore"):
             sizes = abs(values)

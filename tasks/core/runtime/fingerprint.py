@@ -63,16 +63,16 @@ def _package_file_digest(file: str) -> str:
 
 def without_comments(text: bytes) -> bytes:
     """Drops comments and empty lines. It is far quicker than parsing, and right for our own style."""
-    stretches = text.replace(b"\r\n", b"\n").split(LONG_QUOTE)
-    for place in range(0, len(stretches), 2):  # The others are strings.
-        code = stretches[place]
-        if COMMENT in code:
-            lines = (line for line in code.split(b"\n") if not line.lstrip().startswith(COMMENT))
-            code = b"\n".join(line.partition(b"  " + COMMENT)[0] for line in lines)
-        while b"\n\n" in code:
-            code = code.replace(b"\n\n", b"\n")
-        stretches[place] = code
-    return LONG_QUOTE.join(stretches).strip()
+    lines, in_string = [], False
+    for line in text.splitlines():
+        if not in_string:
+            line = line.partition(b"  " + COMMENT)[0]
+            if line.startswith(COMMENT) or not line.strip():
+                continue
+        lines.append(line)
+        if line.count(LONG_QUOTE) % 2:
+            in_string = not in_string
+    return b"\n".join(lines)
 
 
 def _edited_since_start(path: Path) -> bool:

@@ -7,7 +7,6 @@ from itertools import groupby
 import numpy as np
 import pyarrow as pa
 
-from tasks.core.stats.integers import Integers
 from tasks.core.stats.packing import packed, sorted_runs
 from tasks.core.stats.runs import keyed_runs
 
@@ -51,7 +50,7 @@ class SortingMerge(Merge):
             return table
         order, starts = sorted_runs(keys)
         firsts = order.take(starts)
-        sums = {name: _run_sums(table[name].to_numpy().take(order), starts) for name in self.sums}
+        sums = {name: np.add.reduceat(table[name].to_numpy().take(order), starts) for name in self.sums}
         return pa.table({name: table[name].take(firsts) for name in self.keys} | sums)
 
     def sort(self, table: pa.Table) -> pa.Table:
@@ -70,10 +69,3 @@ class SortingMerge(Merge):
             stretches = [rows for _, rows in neighbours]
             parts[piece].append(table[stretches[0].start : stretches[-1].stop])
         return [pa.concat_tables(parts[piece]) for piece in sorted(parts)]
-
-
-def _run_sums(values: Integers, starts: Integers) -> Integers:
-    """As `np.add.reduceat`, which is slow where the runs are short."""
-    before = np.zeros(len(values) + 1, np.int64)
-    np.cumsum(values, out=before[1:])
-    return np.diff(before.take(np.append(starts, len(values))))

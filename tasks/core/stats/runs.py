@@ -11,11 +11,8 @@ import pyarrow.compute as pc
 
 def runs(table: pa.Table, keys: Sequence[str]) -> list[slice]:
     """The stretches of neighbouring rows that share their keys."""
-    ends = {0, len(table)}
-    for column in table.select(keys).columns:
-        changes = pc.not_equal(column[1:], column[:-1]).to_numpy()
-        ends.update((np.flatnonzero(changes) + 1).tolist())
-    return [slice(start, stop) for start, stop in pairwise(sorted(ends))]
+    ends = (pc.run_end_encode(table[name].combine_chunks()).run_ends.to_pylist() for name in keys)
+    return [slice(start, stop) for start, stop in pairwise(sorted({0, len(table)}.union(*ends)))]
 
 
 def keyed_runs(table: pa.Table, keys: Sequence[str]) -> list[tuple[tuple[Any, ...], slice]]:

@@ -33,8 +33,8 @@ from tasks.scores.scoring.standings import Reference
 from tasks.scores.scoring.totals import Totalled, totalled
 
 Result = TypeVar("Result")
-LINES_AT_ONCE = 32_000
-"""So many stay in the processor's cache while they are put together."""
+LINES_AT_ONCE = 100_000
+"""Enough to outweigh the millisecond that each batch costs, and no more, since it takes memory while it is joined."""
 LINES_PER_BLOCK = 500_000
 
 
@@ -238,8 +238,8 @@ def scored_text(scored: Scored, format: str) -> list[pa.Buffer]:
     count, subjects = scored.picks.shape
     step = max(LINES_AT_ONCE // subjects, 1)
     batches = [slice(start, start + step) for start in range(0, count, step)]
+    # Shorter standings are quick to format whole, and longer ones show that the marks seldom repeat.
     if 0.02 < len(scored.standings) / scored.picks.size < 4:
-        # Shorter standings are quick to format whole, and longer ones show that the marks seldom repeat.
         scored = scored.narrowed()
     if 2 * len(scored.standings) > scored.picks.size:
         return [tables.as_bytes(tables.lines(scored.encoded_table(students), format)) for students in batches]

@@ -23,6 +23,7 @@ class StandingsLookup:
         self._keys = SortedKeys(self._packing.keys)
 
     def score(self, marks: Totalled) -> Scored:
+        """Each of their marks has to be in the standings."""
         columns = {name: marks.students[name] for name in strata(marks.students.column_names)} | marks.cells()
         keys = self._packing([columns[name] for name in self._names])
         picks = np.full(keys.shape, NOT_TAKEN, np.int32)

@@ -90,6 +90,18 @@ def test_a_block_that_is_searched_and_written_in_parts(highest, monkeypatch):
     assert b"".join(scored_text(result, "csv")) == plain.getvalue().partition(b"\n")[2]
 
 
+def test_a_block_of_marks_that_seldom_repeat_is_left_for_the_merge_to_count():
+    rng = np.random.default_rng(1)
+    marks = rng.integers(10**8, size=(3000, 2)).clip(max=9 * 10**7).tolist()
+    sheet = [{"a": Fraction(a, 10**6), "b": Fraction(b, 10**6) if b % 7 else None} for a, b in marks]
+    result = scored(sheet, batch=1500, electives="b")
+    highest_first = sorted((a for a, _ in marks), reverse=True)
+    assert result.column("a", "rank") == [1 + highest_first.index(a) for a, _ in marks]
+    assert result.column("b") == [b / 10**6 for _, b in marks if b % 7]
+    write_table(plain := io.BytesIO(), result.table())
+    assert b"".join(scored_text(result, "csv")) == plain.getvalue().partition(b"\n")[2]
+
+
 def test_equal_marks_have_no_spread_and_equal_sums_tie():
     assert set(alone(["60.7"] * 6).column("a", "sigma")) == {0}
     pairs = [("60.3", "70.1"), ("60.4", "70.0"), ("10", "10")]

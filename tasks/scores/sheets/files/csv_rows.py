@@ -149,12 +149,11 @@ def _table(utf8: bytes, delimiter: str) -> pa.Table | None:
     if not first or len(first.cells) > 2 * MAX_COLUMNS:
         return None
     names = [str(number) for number in range(len(first.cells))]
-    quote = '"' if b'"' in utf8 else False  # Arrow has a quicker parser for text with none.
     try:
         return pyarrow.csv.read_csv(
             pa.BufferReader(utf8),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(utf8) + 1),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char=quote, ignore_empty_lines=False),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid:
