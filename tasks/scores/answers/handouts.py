@@ -14,6 +14,7 @@ from tasks.core.reports import formats, pages
 from tasks.core.stats.integers import Integers
 from tasks.scores.answers import item_tables
 from tasks.scores.answers.analysis import Analysis, ItemFigures, Section, SubjectFigures
+from tasks.scores.answers.points import distinct_points
 from tasks.scores.schemas import POINT
 
 PACKAGE = "tasks.scores.answers"
@@ -188,18 +189,27 @@ class SlipSubject:
         rows = _rows_of_boxes(subject)
         captions = sum(any(box.section for box in row) for row in rows)
         self.height = TITLE_HEIGHT + CAPTION_HEIGHT * captions + ITEMS_HEIGHT * len(rows)
-        self._boxes = [box for row in rows for box in row]
-        self._signs = ("<b class=x>×</b>", "<b>○</b>" if language == "ja" else "<b>✓</b>")
         context = {"block": self, "rows": rows, "labels": _labels(subject), "SLOT": SLOT, "POINT": POINT}
         self._pieces = str(_rendered("item_slip.html", language, **context)).split(SLOT)
+        self._texts, self._picks = self._slots([box for row in rows for box in row], language)
+
+    def _slots(self, boxes: Sequence[Box], language: str) -> tuple[list[str], np.ndarray]:
+        """The texts that fill the slots, and by student and slot the place of theirs."""
+        texts = ["<b class=x>×</b>", "<b>○</b>" if language == "ja" else "<b>✓</b>"]
+        slots = []
+        for box in boxes:
+            if box.section:
+                distinct, picks = distinct_points(self.points[box.section.name])
+                slots.append((picks + len(texts)).astype(np.min_scalar_type(len(texts) + len(distinct))))
+                texts += [formats.plain(each / POINT) for each in distinct]
+            slots += [self.right[:, place].view(np.uint8) for place in box.members]
+        return texts, np.column_stack(slots)
 
     def of(self, student: int) -> str:
-        right, values = self.right[student].tolist(), []
-        for box in self._boxes:
-            if box.section:
-                values.append(formats.plain(self.points[box.section.name][student] / POINT))
-            values += [self._signs[right[place]] for place in box.members]
-        return "".join(piece + value for piece, value in zip(self._pieces, [*values, ""], strict=True))
+        parts = [""] * (2 * len(self._pieces) - 1)
+        parts[::2] = self._pieces
+        parts[1::2] = [self._texts[pick] for pick in self._picks[student].tolist()]
+        return "".join(parts)
 
 
 class SlipItems:

@@ -6,6 +6,7 @@ Lengths are in millimetres.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from html import escape
 from typing import NamedTuple
@@ -14,7 +15,7 @@ import numpy as np
 from markupsafe import Markup
 
 from tasks.core.reports import formats
-from tasks.core.stats.integers import Integers
+from tasks.core.stats.integers import ABSENT, Integers
 from tasks.core.stats.tally import Tally
 from tasks.scores.figures import POINTS, RANK, Figure, In
 from tasks.scores.reports import pages
@@ -61,8 +62,8 @@ def list_facts(exam: Exam) -> list[tuple[str, list[str]]]:
 
 
 def average(paper: Paper, students: Integers) -> str:
-    marks = Tally.of(paper.points[students], POINT)
-    return formats.fixed(marks.exact_mean, paper.places) if marks.count else ""
+    marks = [mark for mark in paper.points[students].tolist() if mark != ABSENT]
+    return formats.fixed(Fraction(sum(marks), len(marks) * POINT), paper.places) if marks else ""
 
 
 @dataclass(frozen=True)

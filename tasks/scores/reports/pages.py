@@ -1,13 +1,17 @@
 """What the pages of an exam share: their heading, their templates, and how a score and a class are shown."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
 
 from tasks.core.reports import pages
+from tasks.core.reports.formats import NOTHING
+from tasks.scores.figures import Figure
 from tasks.scores.scoring.norm import MEAN_SCORE
 from tasks.scores.students import SAME_LETTERS
 
@@ -53,6 +57,16 @@ def rank_change(places_gained: int) -> str:
     return f"↑{places_gained}" if places_gained > 0 else f"↓{-places_gained}"
 
 
+def shown(figure: Figure, texts: Mapping[str, str]) -> Markup:
+    """A figure on a slip, with what it is out of. `texts` are by the figures' names."""
+    return _fraction(texts[figure.name], texts.get(figure.out_of))
+
+
+@lru_cache(1 << 14)
+def _fraction(text: str, out_of: str | None) -> Markup:
+    return Markup(f"{escape(text or NOTHING)}<i>/{escape(out_of)}</i>") if out_of else escape(text or NOTHING)
+
+
 def render(template: str, language: str, **context: object) -> bytes:
     return _environment(language).get_template(template).render(context).encode()
 
@@ -66,5 +80,5 @@ def macros(template: str, language: str, **context: object) -> Any:
 def _environment(language: str) -> jinja2.Environment:
     environment = pages.environment("tasks.scores.reports", language)
     environment.globals.update(SAME_LETTERS=SAME_LETTERS, comma=", " if language == "en" else "、")
-    environment.filters.update(group_title=group_title, tone=tone)
+    environment.filters.update(group_title=group_title, shown=shown, tone=tone)
     return environment

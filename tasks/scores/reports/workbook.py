@@ -252,5 +252,6 @@ def _of_arrow(title: str, table: pa.Table) -> Table:
     columns = []
     for label, cells in zip(table.column_names, table.columns, strict=True):
         style = "text" if pa.types.is_string(cells.type) else "count" if pa.types.is_integer(cells.type) else "ratio"
-        columns.append(Column(label, style, cells.to_pylist()))
+        distinct = cells.combine_chunks().dictionary_encode(null_encoding="encode")
+        columns.append(Column(label, style, distinct.dictionary.to_pylist(), distinct.indices.to_numpy()))
     return Table(title, columns)

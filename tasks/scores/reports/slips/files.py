@@ -20,6 +20,7 @@ from tasks.scores.reports.exam import Exam
 from tasks.scores.reports.slips import charts
 from tasks.scores.reports.slips.content import Slip, Slips
 from tasks.scores.reports.slips.history import HistoryWriter
+from tasks.scores.reports.slips.lines import InGroup
 
 INDEX = "slips.html"
 SLIPS_PER_FILE = 500
@@ -147,7 +148,8 @@ class SlipPages:
             "slip_parts.html", exam.language, spreads=self._spreads, **for_pieces, **self._context
         )
         once = {name: cache(macro) for name, macro in vars(self._macros).items() if callable(macro)}
-        self._pieces = SimpleNamespace(**once)
+        self._pieces = SimpleNamespace(**once, row_in_group=cache(self._row_in_group))
+        self._in_group = lines.columns(In.SLIP, "group")
         self._history = HistoryWriter(slips.history, self._pieces)
 
     def page(self, file: SlipFile) -> bytes:
@@ -208,6 +210,11 @@ class SlipPages:
         if items and layout.item_pages:
             zoomed = f'<div style="zoom:{layout.item_scale:.3f}">'
             parts += ("<article>", header, zoomed, items.of(slip.student), "</div></article>\n")
+
+    def _row_in_group(self, end: InGroup) -> str:
+        """No macro, since few students share one."""
+        texts = end._asdict()
+        return "".join([f"<td>{pages.shown(figure, texts)}" for figure in self._in_group])
 
     def _header(self, slip: Slip) -> str:
         parts = [self._macros.top]
