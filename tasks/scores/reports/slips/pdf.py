@@ -1,6 +1,7 @@
 """Slips as PDF, printed by a browser that the machine has."""
 
 import io
+import math
 import os
 import re
 import shutil
@@ -31,7 +32,7 @@ HEADLESS = ("--headless", "--disable-gpu", "--no-first-run", "--disable-extensio
 OFFLINE = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
 PRINTING = ("--no-pdf-header-footer", "--disable-pdf-tagging")
 BROWSERS_AT_ONCE = 2
-SLIPS_PER_JOB = 120
+FEWEST_PER_JOB, SLIPS_PER_JOB = 40, 120
 PATIENCE, PATIENCE_PER_SLIP, PATIENCE_AFTER_EXIT, PATIENCE_TO_CLOSE, PAUSE = 60, 1, 20, 2, 0.05
 """In seconds."""
 LEAST_FREE_BYTES = 1 << 20
@@ -42,7 +43,7 @@ FONT_OR_ZERO = re.compile(rb"(/\w+) [\d.]+ Tf|<(\w*00\w*)> Tj")
 def pdfs(
     pages: SlipPages, files: Sequence[SlipFile], scratch: Path, progress: Callable[[int, int], None]
 ) -> Generator[tuple[str, bytes]]:
-    """Each PDF's name and content. Starting a print costs as much as 20 pages, so small files are printed together."""
+    """Each PDF's name and content. Starting a print costs as much as 30 pages, so small files are printed together."""
     printer, jobs = Printer(find_browsers(), scratch), _jobs(files)
 
     def printed(job: Sequence[SlipFile]) -> bytes:
@@ -63,10 +64,14 @@ def pdfs(
 
 
 def _jobs(files: Sequence[SlipFile]) -> list[list[SlipFile]]:
+    """Prints of about one size, as many for each browser."""
+    total = sum(len(file.students) for file in files)
+    rounds = math.ceil(total / (BROWSERS_AT_ONCE * SLIPS_PER_JOB))
+    enough = max(total / (BROWSERS_AT_ONCE * rounds), FEWEST_PER_JOB)
     jobs: list[list[SlipFile]] = []
     slips = SLIPS_PER_JOB
     for file in files:
-        if slips + len(file.students) > SLIPS_PER_JOB:
+        if slips >= enough or slips + len(file.students) > SLIPS_PER_JOB:
             jobs.append([])
             slips = 0
         jobs[-1].append(file)
