@@ -1,7 +1,7 @@
 """The steps from parsed comments to the three tables, and the page about them."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from tasks.comments.options import PeriodOptions
 from tasks.comments.steps.base import CommentBranch, CommentStep
@@ -56,42 +56,38 @@ class LengthTally(CommentStep):
             work.warn([Message("no comment is within --since and --until, so the tables are empty.")])
 
 
-class AverageLength(CommentStep):
+class PeriodTable(CommentStep):
+    abstract = True
+    statistic: ClassVar[str]
+    """The name of its file, and of its function in `statistics.activity`."""
+
+    def unused_flags(self) -> Sequence[str]:
+        return ["language"]
+
+    def requires(self) -> LengthTally:
+        return self.like(LengthTally)
+
+    def output(self) -> FileTarget:
+        return self.target(f"{self.statistic}.{self.extension}")
+
+    def build(self, work: Work) -> None:
+        from tasks.comments.statistics import activity
+
+        figures = getattr(activity, self.statistic)
+        table = activity.period_table(figures, self.input().location, self.flag("by"), self.table_format)
+        work.rows = work.write_table(self.output(), table, self.table_format)
+
+
+class AverageLength(PeriodTable):
     """Average length per period"""
 
-    def unused_flags(self) -> Sequence[str]:
-        return ["language"]
-
-    def requires(self) -> LengthTally:
-        return self.like(LengthTally)
-
-    def output(self) -> FileTarget:
-        return self.target(f"average_length.{self.extension}")
-
-    def build(self, work: Work) -> None:
-        from tasks.comments.statistics.activity import average_length, period_table
-
-        table = period_table(average_length, self.input().location, self.flag("by"), self.table_format)
-        work.rows = work.write_table(self.output(), table, self.table_format)
+    statistic = "average_length"
 
 
-class MedianStdDev(CommentStep):
+class MedianStdDev(PeriodTable):
     """Median and spread per period"""
 
-    def unused_flags(self) -> Sequence[str]:
-        return ["language"]
-
-    def requires(self) -> LengthTally:
-        return self.like(LengthTally)
-
-    def output(self) -> FileTarget:
-        return self.target(f"median_std_dev.{self.extension}")
-
-    def build(self, work: Work) -> None:
-        from tasks.comments.statistics.activity import median_std_dev, period_table
-
-        table = period_table(median_std_dev, self.input().location, self.flag("by"), self.table_format)
-        work.rows = work.write_table(self.output(), table, self.table_format)
+    statistic = "median_std_dev"
 
 
 class CommentStats(CommentBranch, Bundle):
