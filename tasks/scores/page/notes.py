@@ -3,11 +3,14 @@
 import json
 import secrets
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self
+
+from xxhash import xxh3_128_hexdigest
 
 from tasks.core.errors import BadInput
 
@@ -30,6 +33,13 @@ class Notes:
 
     def write(self, path: Path) -> None:
         write_whole(path, json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=1))
+
+    @classmethod
+    @contextmanager
+    def changing(cls, path: Path) -> Iterator[Self]:
+        notes = cls.read(path)
+        yield notes
+        notes.write(path)
 
 
 @dataclass
@@ -66,6 +76,11 @@ class Recipe(Notes):
     in_percent: bool = False
     """Whether each mark is first taken as a percentage of its full marks."""
     rounds: bool = True
+
+    @property
+    def revision(self) -> str:
+        """Differs once it has changed."""
+        return xxh3_128_hexdigest(json.dumps(asdict(self)).encode())
 
 
 def write_whole(path: Path, text: str) -> None:

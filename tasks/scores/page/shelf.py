@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -89,11 +89,8 @@ class Kept:
     def notes(self) -> KeptNotes:
         return KeptNotes.read(self.private / "notes.json")
 
-    @contextmanager
-    def noting(self) -> Iterator[KeptNotes]:
-        notes = self.notes()
-        yield notes
-        notes.write(self.private / "notes.json")
+    def noting(self) -> AbstractContextManager[KeptNotes]:
+        return KeptNotes.changing(self.private / "notes.json")
 
     def waiting(self) -> dict[str, Path]:
         """Dropped files of which she has yet to say what they are."""
@@ -195,11 +192,8 @@ class Shelf:
     def notes(self) -> ShelfNotes:
         return ShelfNotes.read(self.private / "shelf.json")
 
-    @contextmanager
-    def noting(self) -> Iterator[ShelfNotes]:
-        notes = self.notes()
-        yield notes
-        notes.write(self.private / "shelf.json")
+    def noting(self) -> AbstractContextManager[ShelfNotes]:
+        return ShelfNotes.changing(self.private / "shelf.json")
 
     def exams(self) -> dict[str, KeptExam]:
         """Whatever ExamSeries would take for exams, in its order, but never the worksheets of workbooks here."""

@@ -14,6 +14,7 @@ from tasks.scores.options.parts import SHEET
 from tasks.scores.page.form import CONTROLS, EACH_SHEET
 from tasks.scores.page.line_answers import BY_LINE
 from tasks.scores.page.shelf import FLAGS, Kept, may_be_set
+from tasks.scores.parts.checks import NO_MARKS
 from tasks.scores.parts.opening import ALL
 
 MOST_ON_A_BUTTON = 6
@@ -107,6 +108,10 @@ def _item_in_words(flag: str, item: str) -> str:
         return in_language("line {number}", number=item)
     if item == SHEET:
         return said(EACH_SHEET)
+    if flag == "keep_parts":  # `2組=-数学` reads as 2組 数学, and `数学=-数学` as 数学.
+        part, _, about = item.partition("=")
+        about = about.removesuffix(NO_MARKS).removeprefix("-")
+        item = part if about in ("", part) else f"{part} {about}"
     return with_columns_named(re.sub(r"(?<=\d)\.\.(?=[-\d])", "–", item).replace("=", " "))
 
 

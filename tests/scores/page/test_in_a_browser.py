@@ -127,6 +127,28 @@ def test_from_dropped_files_through_a_refusal_and_a_correction_to_a_pdf(visit, p
     assert [[name for name in names if name in slip] for slip in slips] == [[name] for name in names[:2]]
 
 
+@pytest.mark.parametrize(
+    ("answers", "is_absent"),
+    [
+        (["If each is a subject that only some take: Art", "To add up what they took"], False),
+        (["If they were all absent: Art"], True),
+    ],
+)
+def test_a_subject_whose_sheet_lacks_many_students_is_settled_by_a_button(visit, product, answers, is_absent):
+    def sheet(subject, students):
+        rows = [f"S{n},Pupil {n},{40 + n * len(subject)}" for n in range(students)]
+        return product.write(f"June/{subject}.csv", "\n".join([f"Student ID,Name,{subject}", *rows]))
+
+    drop(page := visit("en"), sheet("Math", 12), sheet("Art", 7))
+    assert "no row for Art" in page.get_by_role("alert").inner_text()
+    for answer in answers:
+        page.get_by_role("button", name=answer, exact=True).click()
+    page.get_by_placeholder("Autumn finals").fill("June")
+    page.get_by_role("button", name="Make the slips").click()
+    slips = printed(page, "Print the slips")
+    assert ["Absent" in slip for slip in slips] == [False] * 7 + [is_absent] * 5
+
+
 def test_the_sample_by_keyboard_alone_in_a_language_that_was_switched_to(visit):
     page = visit("en")
     for text in ("中文", "试用示例"):

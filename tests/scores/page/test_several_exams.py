@@ -72,6 +72,21 @@ def test_a_trend_that_was_spoiled_behind_the_pages_back_is_not_served(client, sh
     assert "Ava" in client.follow("Open the trend").text
 
 
+def test_an_older_tab_does_not_undo_a_terms_weights(app, client, shelf):
+    add(client, **{"1": MATH, "2": MATH})
+    client.press("Work out a term's grade", exam=["1", "2"])
+    client.press("Choose totals", name="Spring")
+    (older_tab := Client.of(app)).get("terms/Spring")
+    client.get("terms/Spring")
+    client.press("Choose totals", weight=["40", "60"])
+    assert "add up to 90%" in older_tab.press("Choose totals", weight=["20", "70"]).question
+    assert "another tab" in older_tab.press("Choose totals", weight=["30", "70"]).question
+    assert older_tab.screen.tree.xpath("//input[@name='weight']/@value") == ["40", "60"]
+    assert shelf.terms()["Spring"].recipe().weights == {"1": "40", "2": "60"}
+    older_tab.press("Choose totals", weight=["30", "70"])
+    assert shelf.terms()["Spring"].recipe().weights == {"1": "30", "2": "70"}
+
+
 def test_months_are_in_the_order_of_the_school_year(client):
     add(client, **dict.fromkeys(["1月", "9月", "11月"], MATH))
     assert "9月 → 11月 → 1月" in client.press("See the trend", exam=["1月", "9月", "11月"]).text

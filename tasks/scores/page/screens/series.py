@@ -23,6 +23,7 @@ routes = Blueprint("series", __name__)
 
 FROM_THE_LAST_EXAM = ("group_by", "cohort_by", "language", "slips_by")
 """The choices that a new term starts with."""
+CHANGED_ELSEWHERE = Message("This term was changed in another tab, so that was not applied. Here it is as it is now.")
 
 
 def _in_order(names: list[str]) -> tuple[list[str], bool]:
@@ -149,22 +150,26 @@ def add_term() -> ResponseReturnValue:
 
 @routes.get("/terms/<term:kept>")
 def term(kept: KeptTerm) -> str:
-    return _term_form(kept.title, kept.recipe())
+    return _term_form(kept.title, kept.recipe(), revision=kept.recipe().revision)
 
 
 @routes.post("/terms/<term:kept>")
 def change_term(kept: KeptTerm) -> ResponseReturnValue:
-    typed = _typed_recipe()
+    typed, saved = _typed_recipe(), kept.recipe()
     try:
-        _checked(typed).write(kept.recipe_path)
+        recipe = _checked(typed)
     except BadInput as error:
-        return _term_form(kept.title, typed, error.message)
+        return _term_form(kept.title, typed, error.message, request.form["_revision"])
+    if recipe != saved and request.form["_revision"] != saved.revision:
+        return _term_form(kept.title, saved, CHANGED_ELSEWHERE, saved.revision)
+    recipe.write(kept.recipe_path)
     return _onward(kept)
 
 
-def _term_form(title: str, recipe: Recipe, problem: Message | None = None) -> str:
+def _term_form(title: str, recipe: Recipe, problem: Message | None = None, revision: str = "") -> str:
+    """`revision` is that of the saved recipe which the form started from."""
     others = [name for name in g.shelf.exams() if name not in recipe.weights]
-    return render_template("term.html", name=title, recipe=recipe, others=others, problem=problem)
+    return render_template("term.html", name=title, recipe=recipe, others=others, problem=problem, revision=revision)
 
 
 def _typed_recipe() -> Recipe:
