@@ -117,6 +117,7 @@ def tallied(
         patterns = sum(_over_marks(electives.blank_patterns, sheet, engine), Counter[bytes]())
         blanks = electives.Blanks(patterns, scheme)
         if flags := blanks.settled_by(reading.optional):
+            flags |= {"unusual_electives": options.unusual_electives} if options.unusual_electives else {}
             return tallied(students, records, reading, options.replace(**flags), engine)
         questions += blanks.questions()
     ask(questions)

@@ -133,7 +133,10 @@ class Blanks:
         if not self._leave_most(self._declared):
             return {}
         if self._are_electives and passed_over[self._likely].all():
-            return {"electives": self._subjects[self._likely].tolist()}
+            taken = np.bincount((~self._blank[:, self._likely]).sum(axis=1), self._students)
+            # One fewer than the others is an absence, as in any subject. One more is still to be asked about.
+            unusual = {"unusual_electives": "no-total"} if taken.argmax() == len(taken) - 1 else {}
+            return {"electives": self._subjects[self._likely].tolist(), **unusual}
         # A sum passes over a subject that is not all entered yet, too. Missing work has many more patterns.
         blank = self._blank[~self._blank.all(axis=1)]
         if len(blank) >= SCATTERED and not blank[:, ~passed_over].any():
@@ -178,7 +181,8 @@ def _like_electives(blank: Booleans, students: Integers) -> Booleans:
     # One that most choose is seldom blank, but with it more students have taken the same number.
     for subject in np.flatnonzero((lacking > 0) & ~likely) if likely.any() else ():
         wider = likely | (np.arange(len(likely)) == subject)
-        if _took_as_many(blank[:, wider], students) > _took_as_many(blank[:, likely], students):
+        alike, alike_before = (_took_as_many(blank[:, each], students) for each in (wider, likely))
+        if alike > alike_before and np.count_nonzero(likely) > 1:
             likely = wider
     return likely
 

@@ -16,7 +16,7 @@ def source_columns(formulas: Formulas, column: int, lines: Sequence[int], width:
         read: set[int] = set()
         for area_lines, columns in formulas.get((line, column), ()):
             if area_lines == range(line, line + 1):
-                read.update(columns[:width])
+                read.update(range(columns.start, min(columns.stop, width)))
         if read - {column}:
             readings[frozenset(read - {column})] += 1
     return readings.most_common(1)[0][0] if 2 * readings.total() > len(lines) else frozenset()

@@ -68,7 +68,11 @@ def test_the_sheets_own_total_settles_electives(sheet):
     frame, _ = scores(sheet(text))
     assert column(frame, "Total") == [*totals[:4], None] and column(frame, "biology", "student_name") == ["Bo", "Cy"]
     assert column(scores(sheet(text), blanks="absent")[0], "Total") == [None] * 5
-    assert offers(sheet(with_totals(SCIENCE + "Flo,75,,\n")[0]))[0] == {"unusual_electives": "no-total"}
+    fewer = sheet(with_totals(SCIENCE + "Flo,75,,\n")[0])
+    frame, warned = scores(fewer)
+    assert column(frame, "Total")[-1] is None and "Flo" in warned
+    assert column(scores(fewer, unusual_electives="keep")[0], "Total")[-1] == 75
+    assert offers(sheet(with_totals(SCIENCE + "Gus,65,50,50\n")[0]))[0] == {"unusual_electives": "no-total"}
 
 
 def test_the_sheets_own_total_settles_missing_work_but_not_a_subject_half_entered(sheet):

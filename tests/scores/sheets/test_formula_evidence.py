@@ -84,3 +84,8 @@ def test_a_worksheet_that_is_worked_out_for_the_same_students_is_passed_over(she
     assert sheets.read(workbook(Results=results, Marks=marks)).subjects == ["Math", "Art"]
     linked_class = [["Name", "Math", "Art"], *([name, ("=[1]A!B#", 50), ("=[1]A!C#", 60)] for name in ("Ed", "Flo"))]
     sheets.refused(workbook(One=marks, Two=linked_class), "several worksheets")
+
+
+def test_a_formula_may_read_beyond_the_table(sheets):
+    zeros = formulas("=SUM(X#:Z#)", lambda _: 0, A)
+    assert sheets.as_advised(workbook(Marks=table("Name,Math,Art,Yht", A, B, zeros)), "Yht").names == NAMES

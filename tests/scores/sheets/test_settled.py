@@ -258,3 +258,15 @@ def test_what_splits_a_students_lone_marks_is_offered_as_the_subjects(sheets):
 def test_a_student_whom_a_look_up_does_not_find_may_be_absent(sheets):
     read = sheets.as_advised(text(HEADER, *ROWS, ["Gus", "#N/A", "#N/A"], ["Hal", 50, "#N/A"]), "#N/A", "Mend")
     assert read.points[-2:] == [[None, None], [50, None]]
+
+
+def test_a_header_that_lacks_the_first_column_is_refused(sheets):
+    book = sheets.workbook(["Name", "Math", "Art", "Music"], *([number, *row] for number, row in enumerate(ROWS, 1)))
+    sheets.refused(book, "a column short", "--columns")
+    assert sheets.read(book, header_row=1, columns="No,Name,Math,Art").points == [row[1:] for row in ROWS]
+
+
+def test_a_column_that_mostly_repeats_its_namesake_is_not_dropped(sheets):
+    marks = [number * 7 % 31 for number in range(30)]
+    rows = ([f"s{number}", mark, mark + (number == 3)] for number, mark in enumerate(marks))
+    sheets.refused(text(["ID", "Quiz", "Quiz"], *rows), "column 3")

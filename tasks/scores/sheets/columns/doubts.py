@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from tasks.core.messages import Message, WayOut
 from tasks.scores.options.sheet import SheetOptions
 from tasks.scores.sheets import rules
 from tasks.scores.sheets.columns.facts import HIGHEST_LEVEL, ColumnFacts
-from tasks.scores.sheets.columns.fields import RESULTS, WORDS_SEEN, Field
+from tasks.scores.sheets.columns.fields import PROOF, RESULTS, WORDS_SEEN, Field
 from tasks.scores.sheets.columns.identity import Identity
 from tasks.scores.sheets.columns.layout import Shape
 from tasks.scores.sheets.columns.policy import Decision
@@ -118,7 +119,7 @@ def ask_about_terms(
             Answer(Message("To score each on its own"), {"cohort_by": term.flag_name}),
             Answer(together, {"pool": [term.flag_name]}),
         ]
-        if len(_scored(decisions)) == 1 and term not in named:
+        if len(_scored(decisions)) == 1 and term.is_text and term not in named:
             answers.insert(0, Answer(Message("If they are the subjects"), {"subject_column": term.flag_name}))
         if term not in pooled:
             questions.ask(
@@ -184,6 +185,20 @@ def refuse_second_table(fields: list[Field], identity: Identity, marks: list[Fie
                     number=field.index + 1,
                     title=clipped(field.title),
                 )
+
+
+def refuse_shifted_header(fields: list[Field], options: SheetOptions) -> None:
+    """Numbers under Name, and then names under a subject, would put each subject's marks under the next one."""
+    for field, following in pairwise(fields):
+        has_numbers = field.kind in ("name", "name_part") and field.counts_up
+        has_names = following.is_named_for_marks and not following.number_share and following.variety > PROOF
+        if has_numbers and has_names and not options.columns:
+            raise Refusal(
+                "the header seems to be a column short: {name!r} is over numbers, and {subject!r} over text.",
+                WayOut("Name the columns", {"header_row": None, "columns": None}),
+                name=clipped(field.title),
+                subject=clipped(following.title),
+            )
 
 
 def subjects_in_words(decisions: Decisions) -> Iterator[Message]:

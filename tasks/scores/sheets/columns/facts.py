@@ -70,7 +70,8 @@ class ColumnFacts:
                 parts.update(own)
         for field, relation in self.relations.items():
             # A formula may also read what the marks are out of, a condition such as attendance, or an earlier rank.
-            if relation.kind == "formula" and len(relation.parts) > 1 and field.marks.min() >= 0:
+            reads_a_rank = any(part.kind == "derived" and part.is_whole for part in relation.parts)
+            if relation.kind == "formula" and len(relation.parts) > 1 and field.marks.min() >= 0 and not reads_a_rank:
                 parts.update(part for part in relation.parts if part.kind in OPEN and not part.is_constant)
         # A result that takes some days of a register and not others, or weights them, does not make each a subject.
         register = set(filter(self.is_register, self.candidates))

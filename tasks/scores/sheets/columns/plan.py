@@ -142,6 +142,7 @@ class Planner:
         header = _widened(find_header(grid.head, options), grid)
         meanings = Meanings(survey(header, grid, options), [row for row in grid.head if row.line > header.last_line])
         fields = [_as_marked(field, marked) for field in meanings.settled()]
+        doubts.refuse_shifted_header(fields, options)
         are_columns = bool(options.subjects) and all(columns_called(name, fields) for name in options.subjects)
         told = flagged("subject_column", fields, options) + flagged("points_column", fields, options)
         if not told and options.layout != "long":

@@ -188,7 +188,7 @@ class Target:
                 return Relation("close", (other,), is_proved=same == 1 and column.variety > 4)
             if same == 1 and column.variety >= MANY_MARKS and column.kind not in (*GENERAL, *RESULTS) and not is_twin:
                 return Relation("rescaled", (other,), is_proved=column.kind == "unknown")
-            if same > MOST and column.kind not in (*GENERAL, *RESULTS) and not is_twin:
+            if same > MOST and column.kind not in (*GENERAL, *RESULTS) and not (is_twin and same == 1):
                 continue
             slope = np.ptp(stated) / np.ptp(source)
             offset = stated.max() - slope * source.max()

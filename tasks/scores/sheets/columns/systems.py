@@ -1,11 +1,12 @@
 """Knows the export of a course system, by the profiles in vocabulary/systems.toml."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+
+import rtoml
 
 from tasks.core.text import folded
 from tasks.scores.sheets.vocabulary import LONGEST_HEADER, Kind
@@ -31,7 +32,7 @@ class CourseSystem:
 
 @cache
 def _systems() -> list[CourseSystem]:
-    profiles = tomllib.loads((files("tasks.scores.sheets.vocabulary") / "systems.toml").read_text(encoding="utf-8"))
+    profiles = rtoml.loads((files("tasks.scores.sheets.vocabulary") / "systems.toml").read_text(encoding="utf-8"))
     return [CourseSystem(name, **profile) for name, profile in profiles.items()]
 
 

@@ -85,7 +85,7 @@ def _unclear(row: OddRow) -> Ruling | None:
     is_extreme = row.above.in_run >= FEWEST_COMPARED and (row.holds_extremes(True) or row.holds_extremes(False))
     if row.label != "student" and is_extreme and (row.points > BAD).sum() > 1:
         return Ruling(rules.FOOTER)
-    if row.above.end_in_summary:
+    if row.above.end_in_summary or (row.label == "none" and row.is_below_the_table and not row.is_plausible):
         may_be_latecomer = row.label == "student" and row.is_plausible and _is_like_marks(row.points, row.plan)
         return Ruling(rules.UNCLEAR_LABEL if may_be_latecomer else rules.FOOTER)
     if row.label == "student":

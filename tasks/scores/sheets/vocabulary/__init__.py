@@ -1,11 +1,12 @@
 """What the words in a sheet mean, as one file of data per language. en.toml explains the lists."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, Literal, get_args
+
+import rtoml
 
 from tasks.core import text as forms
 
@@ -54,7 +55,7 @@ SPACE_IN_WIDE_TEXT = re.compile(f"(?<={WIDE_LETTER}) | (?={WIDE_LETTER})")
 
 @cache
 def _words(language: str) -> dict[str, Any]:
-    return tomllib.loads((files(__name__) / f"{language}.toml").read_text(encoding="utf-8"))
+    return rtoml.loads((files(__name__) / f"{language}.toml").read_text(encoding="utf-8"))
 
 
 def _listed(table: str, name: str, languages: Iterable[str] = LANGUAGES) -> list[str]:
