@@ -178,13 +178,14 @@ def _like_electives(blank: Booleans, students: Integers) -> Booleans:
     instead = (blank.T * students.astype(float)) @ ~blank
     swapped = (instead > 0) & (instead >= NEARLY_ALL * np.maximum(lacking[:, None], having))
     likely = np.asarray((lacking > 0) & (swapped.any(axis=1) | (lacking >= OFTEN_BLANK * students.sum())))
-    # One that most choose is seldom blank, but with it more students have taken the same number.
-    for subject in np.flatnonzero((lacking > 0) & ~likely) if likely.any() else ():
-        wider = likely | (np.arange(len(likely)) == subject)
-        alike, alike_before = (_took_as_many(blank[:, each], students) for each in (wider, likely))
-        if alike > alike_before and np.count_nonzero(likely) > 1:
-            likely = wider
-    return likely
+    # One that most choose is seldom blank. It belongs if nearly all have then taken the same number.
+    widest = likely
+    for subject in np.flatnonzero((lacking > 0) & ~likely):
+        wider = widest | (np.arange(len(likely)) == subject)
+        if _took_as_many(blank[:, wider], students) > _took_as_many(blank[:, widest], students):
+            widest = wider
+    is_even = _took_as_many(blank[:, widest], students) >= NEARLY_ALL * students.sum()
+    return widest if likely.any() and is_even else likely
 
 
 def _took_as_many(blank: Booleans, students: Integers) -> int:
