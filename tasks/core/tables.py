@@ -23,6 +23,7 @@ DELIMITERS = {"csv": ",", "tsv": "\t", "hadoop": "\t"}
 BOM = "\ufeff"
 STEP_FILE_FORMAT = {"tallyflow.format": "1"}
 ROWS_PER_WRITE = 100_000
+CELLS_PER_WRITE = 1_000_000
 MANY_NUMBERS = 1000
 TEXT_COLUMNS = ("student_id", "student_name", "subject", "group", "cohort", "band", "exam", "site", "tag", "text")
 """Text even where they look like numbers."""
@@ -66,9 +67,10 @@ def write_tables(file: BinaryIO, tables: Iterable[pa.Table], format: str = "csv"
         return rows
     if format != "hadoop":
         file.write(header(first.column_names, format, bom))
+    step = min(ROWS_PER_WRITE, CELLS_PER_WRITE // max(first.num_columns, 1))
     for table in chain([first], tables):
-        for start in range(0, len(table), ROWS_PER_WRITE):
-            text = lines(table.slice(start, ROWS_PER_WRITE), format)
+        for start in range(0, len(table), step):
+            text = lines(table.slice(start, step), format)
             if table.num_columns == 1:  # Readers skip a blank line.
                 text = pc.if_else(pc.equal(text, "\n"), '""\n', text)
             file.write(as_bytes(text))
