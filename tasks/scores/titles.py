@@ -15,13 +15,13 @@ CLASS = re.compile(
     r"|(?<![a-z])(?:class|section)[ _-]?(?:\d{1,2}[a-z]?|[a-z])(?![a-z0-9]))",
     re.IGNORECASE,
 )
-_YEAR = re.compile(
-    rf"{_NOT_AFTER}(?:(?P<before>1[0-2]|{_NUMERAL})学?年[生级級]?(?!度|{_NUMERAL}+月)"
+_YEAR = (
+    rf"(?i){_NOT_AFTER}(?:(?P<before>1[0-2]|{_NUMERAL})学?年[生级級]?(?!度|{_NUMERAL}+月)"
     rf"|(?<![\u3400-\u9fff])[小中高初](?P<after>[1-6１-６](?![0-9０-９])|[一二三](?!中))"
     r"|(?<![a-z])(?:year|grade)[ _-]?(?P<english>1[0-3]|[1-9])(?!\d)"
-    r"|^(?P<first>1[0-2]|[1-9])(?=(?:-[1-9]|-?[a-h])$))",
-    re.IGNORECASE,
+    r"|^(?P<first>1[0-2]|[1-9])(?=(?:-[1-9]|-?[a-h])$))"
 )
+"""Left as text, since it is slow to compile and one sheet has no use for it."""
 SEPARATORS = re.compile(r"[\s_＿()（）\[\]【】]+|(?<!\d)-|-(?!\d)")
 MAKE_UP = re.compile(
     r"(追|再)(試験?|考査|テスト)|[补補]考|(?<![a-z])(make[ _-]?ups?|re-?sits?|retakes?|late[ _-]?takers?)(?![a-z])",
@@ -89,13 +89,13 @@ def without_class(name: str) -> list[str]:
 
 def year_in(name: str) -> str:
     """The school year in a name, as it is written: 2年, 高一, Year 7, or the 2 of 2-1 and 2B."""
-    found = _YEAR.search(name)
+    found = re.search(_YEAR, name)
     return found[0] if found else ""
 
 
 def year_number(year: str) -> str:
     """The form in which years are compared: 2年, 二年级 and 02 are one."""
-    found = _YEAR.search(year)
+    found = re.search(_YEAR, year)
     number = found[found.lastgroup or 0] if found else year.strip()
     return str(number_of(number)) if found or number.isdecimal() else folded(year)
 

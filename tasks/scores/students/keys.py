@@ -24,7 +24,7 @@ _SAME_LETTERS = str.maketrans(SAME_LETTERS)
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]")
 _APOSTROPHES = re.compile("['‘’ʼʻ`´′]")
 _BETWEEN_WORDS = re.compile(r"[\s,.、・·‐-―-]+")
-_WRITTEN_WITHOUT_SPACES = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_WRITTEN_WITHOUT_SPACES = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"  # Slow to compile, so not on import.
 _CLASS_WORDS = re.compile(r"class|section|[年組组班级級生]")
 
 Room = tuple[str, ...]
@@ -47,7 +47,7 @@ def name_key(text: str) -> str:
     """The form in which names are compared: Núñez is Nunez, 髙橋 is 高橋, and `Lee, Ann` is Ann Lee."""
     letters = unaccented(_APOSTROPHES.sub("", _INVISIBLE.sub("", text))).translate(_SAME_LETTERS)
     words = _BETWEEN_WORDS.split(letters)
-    return "".join(words if _WRITTEN_WITHOUT_SPACES.search(letters) else sorted(words))
+    return "".join(words if re.search(_WRITTEN_WITHOUT_SPACES, letters) else sorted(words))
 
 
 def room_of(text: str) -> Room:
