@@ -35,6 +35,15 @@ def report(track: Track) -> None:
         track.race(f"`report`: {size:,} students", commands, "workbooks")
 
 
+def pdfs(track: Track) -> None:
+    source = track.input("scores", size := track.scaled(480), "scores.csv")
+    command = ours("ScoreReport", source, "--slips-by", "student", "--pdf")
+    runs = [measure(command, track.out / "0") for _ in range(track.runs)]
+    if runs and len(list(track.out.glob("0/slips/*.pdf"))) != size:
+        sys.exit("not every student has a PDF")
+    show(f"`pdfs`: a file for each of {size} students", {"tallyflow": runs})
+
+
 def series(track: Track) -> None:
     runs = {}
     for exams in (4, 40):
@@ -181,4 +190,4 @@ def _rerun(command: Command, out: Path, rebuilt: set[str]) -> Figures:
 
 
 USUAL = (scores, fractions, report, series, classes, answers, comments, archive, lzma, posts, database, sites, idle)
-ON_REQUEST = (tenfold, spark, stackoverflow)
+ON_REQUEST = (pdfs, tenfold, spark, stackoverflow)
