@@ -10,6 +10,7 @@ import pytest
 from scores.reports.reading import slips
 
 from tasks.scores.reports.slips import pdf
+from tasks.scores.reports.slips.files import SlipFile
 
 SHEET = "id,math\na,40\nb,60\n"
 PREAMBLE = """#!/bin/sh
@@ -86,3 +87,12 @@ def test_with_no_browser_all_the_html_is_kept(printed, product):
     printed(task="ScoreReport", sheet=SHEET.replace("40", "70"), changed_since="last").refused("Chromium", "Install")
     assert list(slips(product.out / "slips.html")) == list(slips(product.out / "changed_slips.html")) == ["a", "b"]
     assert (product.out / "report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("sizes", "prints"),
+    [([1] * 30, [30]), ([1] * 130, [65, 65]), ([40] * 4, [80, 80]), ([1] * 480, [120] * 4), ([500, 3], [500, 3])],
+)
+def test_the_browsers_get_even_shares_of_whole_files(sizes, prints):
+    jobs = pdf._jobs([SlipFile("", list(range(size))) for size in sizes])
+    assert [sum(len(file.students) for file in job) for job in jobs] == prints
