@@ -187,9 +187,6 @@ def _reading(
         for name, column in named.items():
             if part.reading.subjects[column] in part.reading.weights:
                 weights[name] = part.reading.weights[part.reading.subjects[column]]
-    # Only among classes: a blank that stands for a missing row in another subject's sheet is in no sheet's total.
-    are_classes = len(students) == sum(map(len, subjects))
-    optional = {name for part in subjects for name in part.reading.optional if are_classes}
     return SheetReading(
         form=f"{' + '.join(forms)} × {len(parts)}",
         layout="long" if all(part.reading.layout == "long" for part in subjects) else "wide",
@@ -204,7 +201,6 @@ def _reading(
         full_marks=scales.full_marks,
         weights=weights,
         parts={part.label: part.reading for part in parts},
-        optional=[name for name in names if name in optional],
         is_traditional=any(part.reading.is_traditional for part in parts),
     )
 

@@ -20,8 +20,6 @@ OFTEN_BLANK = 0.2
 """More than are ever away on the day."""
 NEARLY_ALL = 0.9
 MOST = 0.6
-SCATTERED = 6
-"""Patterns of blanks. Two subjects give four at most."""
 
 
 class Takers(NamedTuple):
@@ -128,20 +126,18 @@ class Blanks:
         return bool(is_usual) and not self._leave_most(self._likely)
 
     def settled_by(self, optional: Collection[str]) -> dict[str, object]:
-        """The flags that add up as the sheet's own total does, which passes over the blanks in `optional`."""
+        """The flags for electives, if nearly all took as many and the sheet's own total passes over the others.
+
+        Any sum passes over blanks, even in a subject that is half entered, so that alone settles nothing.
+        """
         passed_over = np.isin(self._subjects, list(optional)) | self._declared
-        if not self._leave_most(self._declared):
+        taken = np.bincount((~self._blank[:, self._likely]).sum(axis=1), self._students)
+        is_even = self._are_electives and taken.max() >= NEARLY_ALL * self._students.sum()
+        if not is_even or not self._leave_most(self._declared) or not passed_over[self._likely].all():
             return {}
-        if self._are_electives and passed_over[self._likely].all():
-            taken = np.bincount((~self._blank[:, self._likely]).sum(axis=1), self._students)
-            # One fewer than the others is an absence, as in any subject. One more is still to be asked about.
-            unusual = {"unusual_electives": "no-total"} if taken.argmax() == len(taken) - 1 else {}
-            return {"electives": self._subjects[self._likely].tolist(), **unusual}
-        # A sum passes over a subject that is not all entered yet, too. Missing work has many more patterns.
-        blank = self._blank[~self._blank.all(axis=1)]
-        if len(blank) >= SCATTERED and not blank[:, ~passed_over].any():
-            return {"total_rule": "sum-present"}
-        return {}
+        # One fewer than the others is an absence, as in any subject. One more is still to be asked about.
+        unusual = {"unusual_electives": "no-total"} if taken.argmax() == len(taken) - 1 else {}
+        return {"electives": self._subjects[self._likely].tolist(), **unusual}
 
     def questions(self) -> Iterator[Message]:
         if not self._leave_most(self._declared):
@@ -164,12 +160,8 @@ class Blanks:
 
 def settled_blanks(scheme: Scheme, options: ScoreOptions) -> Iterator[Message]:
     """Says so where the sheet's own total, and no flag, has settled what a blank means."""
-    if options.norms:
-        return
-    if len(scheme.electives) > len(options.electives):
+    if len(scheme.electives) > len(options.electives) and not options.norms:
         yield Message("as in the sheet's own total, a blank means not taken in {subjects}", subjects=scheme.electives)
-    if options.total_rule == "all-subjects" and not scheme.needs_all:
-        yield Message("as the sheet's own total does, the total adds up whatever marks there are")
 
 
 def _like_electives(blank: Booleans, students: Integers) -> Booleans:

@@ -63,23 +63,38 @@ def with_totals(text):
     return "".join(",".join(line) + "\n" for line in lines), totals
 
 
+CHOICES = "id,math,physics,biology\n" + "".join(
+    f"s{n},{50 + n},{f'{70 - 2 * n},' if n % 3 else f',{40 + 3 * n}'}\n" for n in range(12)
+)
+
+
 def test_the_sheets_own_total_settles_electives(sheet):
-    text, totals = with_totals(SCIENCE)
+    text, totals = with_totals(CHOICES)
     frame, _ = scores(sheet(text))
-    assert column(frame, "Total") == [*totals[:4], None] and column(frame, "biology", "student_name") == ["Bo", "Cy"]
-    assert column(scores(sheet(text), blanks="absent")[0], "Total") == [None] * 5
-    fewer = sheet(with_totals(SCIENCE + "Flo,75,,\n")[0])
+    assert column(frame, "Total") == totals and column(frame, "biology", "student_id") == ["s0", "s3", "s6", "s9"]
+    assert column(scores(sheet(text), blanks="absent")[0], "Total") == [None] * 12
+    assert offers(sheet(CHOICES))[0] == {"electives": "physics,biology"}
+
+
+def test_under_settled_electives_one_fewer_is_an_absence_and_one_more_a_question(sheet):
+    fewer = sheet(with_totals(CHOICES + "s12,75,,\n")[0])
     frame, warned = scores(fewer)
-    assert column(frame, "Total")[-1] is None and "Flo" in warned
+    assert column(frame, "Total")[-1] is None and "s12" in warned
     assert column(scores(fewer, unusual_electives="keep")[0], "Total")[-1] == 75
-    assert offers(sheet(with_totals(SCIENCE + "Gus,65,50,50\n")[0]))[0] == {"unusual_electives": "no-total"}
+    assert offers(sheet(with_totals(CHOICES + "s12,65,50,50\n")[0]))[0] == {"unusual_electives": "no-total"}
 
 
-def test_the_sheets_own_total_settles_missing_work_but_not_a_subject_half_entered(sheet):
-    text, totals = with_totals("id,Quiz 1,Quiz 2,Quiz 3\na,5,,\nb,7,8,\nc,,,6\nd,4,9,7\ne,,3,8\nf,6,5,9\ng,2,,4\n")
-    assert column(scores(sheet(text))[0], "Total") == totals
-    half_entered, _ = with_totals("id,math,art,music\na,50,61,72\nb,73,48,55\nc,66,90,\nd,41,57,\ne,88,35,\n")
-    assert {"blanks": "absent"} in offers(sheet(half_entered))
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,Quiz 1,Quiz 2,Quiz 3\na,5,,\nb,7,8,\nc,,,6\nd,4,9,7\ne,,3,8\nf,6,5,9\ng,2,,4\n",
+        "id,math,art,music\na,50,61,72\nb,73,48,55\nc,66,90,\nd,41,57,\ne,88,35,\n",
+        CHOICES + "s12,75,,\ns13,62,,\ns14,58,,\ns15,81,,\n",
+    ],
+    ids=["missing work", "a subject half entered", "many with no elective"],
+)
+def test_a_total_that_passes_over_uneven_blanks_settles_nothing(sheet, text):
+    assert {"blanks": "absent"} in offers(sheet(with_totals(text)[0]))
 
 
 def test_an_elective_that_nearly_all_take_is_offered_with_the_others(sheet):

@@ -2,6 +2,7 @@
 
 import io
 
+import pytest
 import xlsxwriter
 
 NAMES = ["Al", "Bo", "Cy", "Di"]
@@ -33,10 +34,43 @@ def formulas(formula, work_out, *columns):
 
 
 def test_a_formula_shows_which_column_is_the_result_and_which_count(sheets):
+    mean = formulas("=ROUND((B#+D#)/2,0)", lambda a, b: round((a + b) / 2), A, B)
+    assert sheets.read(workbook(Marks=table("Name,Koe,Age,Essee,Tulos", A, C, B, mean))).subjects == ["Koe", "Essee"]
     best = formulas("=MAX(B#:C#)+D#", lambda a, b, c: max(a, b) + c, A, B, C)
-    assert sheets.read(workbook(Marks=table("Name,Koe,Essee,Lisä,Tulos", A, B, C, best))).points[0] == [50, 20, 7]
-    typed = [value for _, value in best]
-    sheets.refused(workbook(Marks=table("Name,Koe,Essee,Lisä,Tulos", A, B, C, typed)), "Tulos")
+    read = sheets.as_advised(workbook(Marks=table("Name,Math,Art,Kuvis,Tulos", A, B, B[::-1], best)), "column Kuvis")
+    assert read.subjects == ["Math", "Art", "Kuvis"]
+
+
+@pytest.mark.parametrize(
+    "header, formula, work_out",
+    [
+        ("目標", "=(B#+C#)/D#", lambda a, b, c: (a + b) / c),
+        ("Possible", "=(B#+C#)/D#*100", lambda a, b, c: (a + b) / c * 100),
+        ("減点", "=B#+C#-D#", lambda a, b, c: a + b - c),
+        ("系数", "=B#+C#*D#", lambda a, b, c: a + b * c),
+        ("补考", "=B#+MAX(C#,D#)", lambda a, b, c: a + max(b, 5 * c)),
+    ],
+)
+def test_what_a_formula_reads_but_does_not_add_is_never_scored_unasked(sheets, header, formula, work_out):
+    outcome = sheets.outcome(
+        workbook(Marks=table(f"Name,Math,Art,{header},Tulos", A, B, C, formulas(formula, work_out, A, B, C)))
+    )
+    assert f"column {header}" in outcome if isinstance(outcome, str) else outcome.subjects == ["Math", "Art"]
+
+
+def test_a_penalty_that_few_have_is_not_taken_for_part_of_the_sum(sheets):
+    rows = [[f"s{n}", 40 + n * 7 % 50, 30 + n * 11 % 60, 5 * (n == 9)] for n in range(30)]
+    rows = [[*row, ("=B#+C#-D#", row[1] + row[2] - row[3])] for row in rows]
+    read = sheets.as_advised(workbook(Marks=[["ID", "Math", "Art", "Penalty", "Total"], *rows]), "column Penalty")
+    assert read.subjects == ["Math", "Art"]
+
+
+@pytest.mark.parametrize("raw", ["Laps", "Run test (raw)"])
+def test_of_a_raw_count_and_its_mark_the_one_that_the_total_takes_is_scored(sheets, raw):
+    marks = formulas("=MIN(100,C#*12)", lambda c: min(100, 12 * c), C)
+    totals = formulas("=B#+D#", lambda a, mark: a + mark[1], A, marks)
+    read = sheets.read(workbook(Marks=table(f"Name,Math,{raw},Fitness test,Total", A, C, marks, totals)))
+    assert (read.subjects, read.points[0]) == (["Math", "Fitness test"], [50, 84])
 
 
 def test_a_mark_that_is_looked_up_or_typed_as_a_sum_is_a_mark(sheets):
@@ -67,10 +101,18 @@ def test_a_sum_of_columns_that_are_still_empty_is_no_subject(sheets):
 
 
 def test_rows_that_sum_up_their_columns_are_footers_under_any_label(sheets):
-    second_best = ["Toinen", ("=LARGE(B2:B5,2)", 61), ("=LARGE(C2:C5,2)", 41)]
-    halved = ["Puolet", ("=INT(B6/2)", 30), ("=INT(C6/2)", 20)]
-    read = sheets.read(workbook(Marks=[*table("Name,Math,Art", A, B), second_best, halved]))
+    rows = [[id, *row] for id, row in zip(["ID", 11, 12, 13, 14], table("Name,Math,Art", A, B), strict=True)]
+    second_best = ["", "Toinen", ("=LARGE(C2:C5,2)", 61), ("=LARGE(D2:D5,2)", 41)]
+    halved = ["", "Puolet", ("=INT(C6/2)", 30), ("=INT(D6/2)", 20)]
+    read = sheets.read(workbook(Marks=[*rows, second_best, halved]))
     assert (read.names, read.lines_set_aside) == (NAMES, [6, 7])
+
+
+def test_among_bare_names_such_a_row_may_be_a_student_with_estimated_marks(sheets):
+    estimated = ["Ed", ("=ROUND(AVERAGE(B2:B5)*0.8,0)", 45), ("=ROUND(AVERAGE(C2:C5)*0.8,0)", 37)]
+    book = workbook(Marks=[*table("Name,Math,Art", A, B), estimated])
+    sheets.refused(book, "line 6")
+    assert sheets.read(book, keep_rows="6").names == [*NAMES, "Ed"]
 
 
 def test_a_student_who_shares_a_partners_marks_is_a_student(sheets):
@@ -78,12 +120,9 @@ def test_a_student_who_shares_a_partners_marks_is_a_student(sheets):
     assert sheets.read(workbook(Marks=[*table("Name,Math,Art", A, B), partner])).names == [*NAMES, "Ed"]
 
 
-def test_a_worksheet_that_is_worked_out_for_the_same_students_is_passed_over(sheets):
-    sums = formulas("=Marks!B#+Marks!C#", lambda a, b: a + b, A, B)
-    marks, results = table("Name,Math,Art", A, B), table("Name,Tulos,Score,Points", sums, sums, sums)
-    assert sheets.read(workbook(Results=results, Marks=marks)).subjects == ["Math", "Art"]
-    linked_class = [["Name", "Math", "Art"], *([name, ("=[1]A!B#", 50), ("=[1]A!C#", 60)] for name in ("Ed", "Flo"))]
-    sheets.refused(workbook(One=marks, Two=linked_class), "several worksheets")
+def test_a_worksheet_of_formulas_may_hold_marks_of_its_own(sheets):
+    typed = [(f"={c}/10*100", 10 * c) for c in C]
+    sheets.refused(workbook(One=table("Name,Math,Art", A, B), Two=table("Name,Music", typed)), "several worksheets")
 
 
 def test_a_formula_may_read_beyond_the_table(sheets):

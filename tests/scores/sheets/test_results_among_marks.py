@@ -84,11 +84,18 @@ def test_repeated_headers_that_the_total_adds_are_marks(sheets):
     assert len(sheets.read(sheet("Name,Theory,Lab,Theory,Lab,Total", A, C, B, D, total)).subjects) == 4
 
 
-def test_an_unknown_column_between_its_like_is_a_mark_if_it_rises_with_them(sheets):
+@pytest.mark.parametrize("header", ["Goal", "Corrections", "自己採点", "入学"])
+def test_an_unknown_column_between_its_like_is_still_asked_about(sheets, header):
     like = each(lambda a, b, c: max(a, b) - 3 * c % 17, A, B, C)
-    assert len(sheets.read(sheet("Name,Math,Kuvis,Art", A, like, B)).subjects) == 3
-    sheets.refused(sheet("Name,Math,Kuvis,Art", A, each(lambda c: 9 * c, C), B), "Kuvis")
-    sheets.refused(sheet("Name,Math,Art,Kuvis", A, B, like), "Kuvis")
+    sheets.refused(sheet(f"Name,Midterm,{header},Final", A, like, B), f"column {header}")
+
+
+@pytest.mark.parametrize(
+    "header", ["実験班", "単元数", "创新班", "材料费", "视频观看数", "数学学时", "Minutes practice"]
+)
+def test_a_subjects_word_within_a_header_does_not_make_it_a_mark(sheets, header):
+    outcome = sheets.outcome(sheet(f"Name,Math,Art,{header}", A, B, D))
+    assert header in outcome if isinstance(outcome, str) else outcome.subjects == ["Math", "Art"]
 
 
 def test_a_year_is_no_mark(sheets):

@@ -48,6 +48,9 @@ MAY_COUNT = {
     "a corrected mark": [HEADER, ["Al", 63, 85], *ROWS[1:]],
     "a class with no header": [["Gus", 50, 60], ["Max", 70, 80]],
     "bare numbers, one for each student": [[number, 50 + number] for number in range(6)],
+    "a late student on a worksheet of his own": [["Gus", 50, 60, "joined in May"]],
+    "marks as fractions": [["Name", "Music"], *([name, "78/100"] for name in NAMES)],
+    "points for attendance": [["Name", "Attendance"], *([name, 8] for name in NAMES)],
     "one column of marks": [["Music"], [50], [60]],
     "weights": [["Subject", "Weight"], ["Math", 70], ["Art", 30]],
     "a class on its side": [["Subject", "Gus", "Hal"], ["Math", 50, 60], ["Art", 70, 80]],
@@ -270,3 +273,13 @@ def test_a_column_that_mostly_repeats_its_namesake_is_not_dropped(sheets):
     marks = [number * 7 % 31 for number in range(30)]
     rows = ([f"s{number}", mark, mark + (number == 3)] for number, mark in enumerate(marks))
     sheets.refused(text(["ID", "Quiz", "Quiz"], *rows), "column 3")
+
+
+def test_a_class_with_no_header_and_no_total_column_is_not_passed_over(sheets):
+    def add(sheet):
+        other = sheet.parent.create_sheet()
+        for row in ["Gus", 50, 60], ["Hal", 70, 80], ["Ida", 65, 45]:
+            other.append(row)
+
+    book = sheets.workbook([*HEADER, "Total"], *([*row, sum(row[1:])] for row in ROWS), edit=add)
+    sheets.refused(book, "several worksheets")

@@ -67,16 +67,31 @@ class ColumnFacts:
         for field, own in proved.items():
             # After the total, an unknown result of further columns says nothing of whether those are marks.
             if field.kind != "unknown" or own[0].index < last_total:
-                parts.update(own)
-        for field, relation in self.relations.items():
-            # A formula may also read what the marks are out of, a condition such as attendance, or an earlier rank.
-            reads_a_rank = any(part.kind == "derived" and part.is_whole for part in relation.parts)
-            if relation.kind == "formula" and len(relation.parts) > 1 and field.marks.min() >= 0 and not reads_a_rank:
-                parts.update(part for part in relation.parts if part.kind in OPEN and not part.is_constant)
+                parts.update(part for part in own if self._is_seen_in(field, part))
         # A result that takes some days of a register and not others, or weights them, does not make each a subject.
         register = set(filter(self.is_register, self.candidates))
         is_added = any(register <= set(own) and self.relations[field].kind == "sum" for field, own in proved.items())
         return parts if is_added else parts - register
+
+    def _is_seen_in(self, result: Field, part: Field) -> bool:
+        """A sum fits nearly all rows even where it takes away a penalty that few have, but not those few."""
+        relation = self.relations[result]
+        rows = (np.nan_to_num(part.numbers) != 0) & ~np.isnan(result.numbers)
+        if relation.kind != "sum" or part.is_named_for_marks or not rows.any():
+            return True
+        sums = np.nansum([each.numbers for each in relation.parts], axis=0)
+        return bool((abs(sums - result.numbers)[rows] < 1).mean() > MOST)
+
+    def is_read_by_a_result(self, field: Field) -> bool:
+        """With other marks. It may be one of them, or what they are out of, a factor or a target."""
+        return any(field in each.parts and len(each.parts) > 1 for each in self.relations.values() if each.is_proved)
+
+    def stands_in_for(self, field: Field) -> Field | None:
+        """The one column that a formula turns into it, where the sheet's total counts it and not that."""
+        relation = self.relations.get(field)
+        if not relation or relation.is_proved or relation.kind != "formula" or len(relation.parts) > 1:
+            return None
+        return relation.parts[0] if field in self.counted and relation.parts[0] not in self.counted else None
 
     def is_added_to(self, field: Field, others: tuple[Field, ...]) -> bool:
         """Whether one result counts both it and them, which it would not if it were only those again."""
@@ -97,7 +112,7 @@ class ColumnFacts:
         """The columns with blanks that a sum of the sheet's own is proved to take for nothing."""
         optional = set()
         for total, relation in self.relations.items():
-            if not relation.is_proved or relation.kind not in ("sum", "weighted"):
+            if not relation.is_proved or relation.kind != "sum":
                 continue
             marks = np.nan_to_num([part.numbers for part in relation.parts])
             has_marks, has_total = marks.any(axis=0), np.nan_to_num(total.numbers) != 0
@@ -245,14 +260,6 @@ class ColumnFacts:
             return True
         return len(unknown) > len(self.known) and _rise_together(block)
 
-    def is_like_its_neighbours(self, field: Field) -> bool:
-        """Between known marks that are on its scale, and rising with them."""
-        before = [other for other in self.known if other.index < field.index]
-        after = [other for other in self.known if other.index > field.index]
-        if not before or not after or not all(_is_alike(field, other) for other in (before[-1], after[0])):
-            return False
-        return _rises_with(field, self.known)
-
     def is_apart(self, field: Field) -> bool:
         """Whether a column of text, other than remarks and results, parts it from known marks that none parts."""
         if not self.known or self.is_among_marks(field):
@@ -325,16 +332,12 @@ class ColumnFacts:
 
 
 def _rise_together(block: list[Field]) -> bool:
-    return all(_rises_with(field, [other for other in block if other is not field]) for field in block)
-
-
-def _rises_with(field: Field, others: list[Field]) -> bool:
-    sums = np.sum([other.numbers for other in others], axis=0)
-    rows = ~np.isnan(sums + field.numbers)
-    marks, sums = field.numbers[rows], sums[rows]
-    if len(marks) <= len(others) + SPARE_ROWS + 1 or not marks.std() or not sums.std():
+    rows = np.column_stack([field.numbers for field in block])
+    rows = rows[~np.isnan(rows).any(axis=1)]
+    if len(rows) <= len(block) + SPARE_ROWS or not rows.std(axis=0).all():
         return False
-    return bool(np.corrcoef(marks, sums)[0, 1] >= max(TOGETHER, 2 / np.sqrt(len(marks))))
+    least = max(TOGETHER, 2 / np.sqrt(len(rows)))
+    return all(np.corrcoef(marks, rows.sum(axis=1) - marks)[0, 1] >= least for marks in rows.T)
 
 
 def _has_text(fields: list[Field]) -> bool:

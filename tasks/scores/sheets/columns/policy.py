@@ -128,6 +128,11 @@ def _by_relation(field: Field, sheet: ColumnFacts) -> Decision | None:
     if field in sheet.conversions:
         is_wanted = bool(relation) == sheet.counts_converted
         return Decision(rules.MARK) if is_wanted else Decision(rules.CONVERTED, (sheet.conversions[field],))
+    # As with 化学 and 化学赋分, the one that the total takes is the mark.
+    if sheet.stands_in_for(field):
+        return Decision(rules.COUNTED)
+    if instead := tuple(other for other in sheet.relations if sheet.stands_in_for(other) is field):
+        return Decision(rules.CONVERTED, instead)
     is_only_alike = relation and (relation.kind in ("named", "close") or sheet.is_added_to(field, relation.parts))
     if relation and not field.is_hidden and not (is_counted and is_only_alike):
         return Decision(rules.SEEMS_WORKED_OUT, relation.parts, guess=_is_another_test(field, relation, sheet))
@@ -152,7 +157,7 @@ def _by_header(field: Field, sheet: ColumnFacts) -> Decision:
         is_settled = sheet.counts_absences and bool(sheet.known)
         return Decision(rules.NOT_LIKE_MARKS) if is_settled else Decision(rules.UNKNOWN, guess=not sheet.known)
     if field.is_hidden:
-        return Decision(rules.HIDDEN, guess=field in sheet.counted or not sheet.candidates)
+        return Decision(rules.HIDDEN, guess=sheet.is_read_by_a_result(field) or not sheet.candidates)
     if sheet.has_namesake(field):
         return Decision(rules.REPEATED, guess=_is_repeated_test(field, sheet))
     if field.is_named_for_marks:
@@ -194,16 +199,12 @@ def _decide_unknown(field: Field, sheet: ColumnFacts) -> Decision:
     if is_answer or is_rank or (sheet.has_own_total and (field.is_untitled or not is_like_marks)):
         return Decision(rules.NOT_LIKE_MARKS)
     is_one_of_many = sheet.is_in_series(field) or sheet.is_one_block or sheet.is_named_like_a_series(field)
-    if (
-        is_like_marks
-        and (is_one_of_many or sheet.is_like_its_neighbours(field))
-        and not sheet.has_own_total
-        and not sheet.is_survey
-    ):
+    if is_like_marks and is_one_of_many and not sheet.has_own_total and not sheet.is_survey:
         return Decision(rules.SERIES)
     has_called_mark = any(other.kind != "unknown" for other in sheet.candidates)
     is_beside_the_mark = has_called_mark and not sheet.likely_marks
     is_stray = has_called_mark and (field.is_untitled or sheet.is_survey) and not sheet.is_among_marks(field)
     is_out = sheet.has_own_total or is_beside_the_mark or is_stray
     is_likely = (is_like_marks or sheet.is_longer_paper(field)) and not is_out
+    is_likely = is_likely or (is_like_marks and sheet.is_read_by_a_result(field))
     return Decision(rules.UNKNOWN, guess=is_likely or sheet.is_weighted_with_a_result(field))

@@ -39,7 +39,10 @@ def decide(row: OddRow) -> Ruling | None:
     if row.label == "summary":
         return Ruling(rules.SUMMARY)
     if row.has_summing_formulas and not row.is_identified:
-        return Ruling(rules.SUMS_UP)
+        # Among bare names, it may be a student whose marks are estimated from the class's.
+        may_be_student = row.label == "student" and not row.plan.identity.id and not row.above.end_in_summary
+        guess = _is_like_the_names(row.title, row.plan)
+        return Ruling(rules.SUMMARY_FIGURES, guess) if may_be_student else Ruling(rules.SUMS_UP)
     if not row.has_marks:
         return _without_marks(row)
     if row.has_only_zeros and not row.plan.marked and (row.label in ("none", "error") or row.lacks_name):

@@ -8,20 +8,21 @@ from itertools import islice
 
 from tasks.core.errors import BadInput
 from tasks.scores.options import SheetOptions
-from tasks.scores.sheets.columns.fields import MOST, OPEN
+from tasks.scores.sheets.columns.fields import MOST, NAMED_FOR_MARKS, OPEN
 from tasks.scores.sheets.columns.header import find_header
+from tasks.scores.sheets.columns.relations import NEARLY_ALL
 from tasks.scores.sheets.files.workbooks.grid import WorksheetGrid
 from tasks.scores.sheets.marks import looks_numeric
-from tasks.scores.sheets.vocabulary import PERSONAL, Kind, folded, kind_of, labels_row
+from tasks.scores.sheets.vocabulary import PERSONAL, Kind, folded, is_listed, kind_of, labels_row
 from tasks.scores.titles import HELPER
 
 MOST_ROWS = 5000
 """Longer worksheets are not compared row by row."""
 MOST_UNKNOWN_WORDS = 2
 """More may be students' names."""
-NEARLY_ALL = 0.9
 LETTER_GRADE = re.compile(r"[A-FS][+-]?")
 WHO = PERSONAL - {"counter"}
+ABOUT_STUDENTS = PERSONAL | {"group", "code", "other"}
 
 
 class Contents:
@@ -74,9 +75,18 @@ class Contents:
         return {index: lines for index, lines in found.items() if lines}
 
     @property
+    def fewest_marks(self) -> int:
+        """How many numbers a row of another class would have at least: those that are known to be no results."""
+        return sum(self._columns[index][1] in NAMED_FOR_MARKS for index in self._numbers)
+
+    @property
     def is_roster(self) -> bool:
-        width = max((len(row.cells) for row in self._body), default=0)
-        return bool(self.students) and not self._numbers and width <= len(self._columns)
+        """Whether all that it says of its students is under headers that are known for no mark."""
+        filled = {index for row in self._body for index, cell in enumerate(row.cells) if cell}
+        if not self.students or max(filled) >= len(self._columns):
+            return False
+        columns = [self._columns[index] for index in filled]
+        return all(kind in ABOUT_STUDENTS and not is_listed(title, "attendance") for title, kind in columns)
 
     @cached_property
     def is_worked_out(self) -> bool:
@@ -98,13 +108,11 @@ class Contents:
 def whole_worksheet(sheets: Mapping[str, Contents]) -> str | None:
     """The one that holds all the marks. None unless it is plain of every other that it has none of its own."""
     marked = [name for name, sheet in sheets.items() if sheet.students and sheet.subjects]
-    typed = [name for name in marked if not sheets[name].is_worked_out] or marked
-    if not typed:
+    if not marked:
         return None
-    name = max(typed, key=lambda name: sum(map(len, sheets[name].table)))
+    name = max(marked, key=lambda name: sum(map(len, sheets[name].table)))
     whole = sheets[name]
-    others = [sheet for tab, sheet in sheets.items() if tab != name and (sheet.students or not _is_helper(tab))]
-    rest = [sheet for sheet in others if not _adds_nothing(sheet, whole)]
+    rest = [sheet for tab, sheet in sheets.items() if tab != name and not _adds_nothing(tab, sheet, whole)]
     if rest and any(sheet.is_cut_short for sheet in (whole, *rest)):
         return None
     return name if not rest or _are_the_same_students(rest, whole) else None
@@ -134,14 +142,14 @@ def _have_like_subjects(one: Contents, other: Contents) -> bool:
     return len(one.subjects & other.subjects) >= MOST * min(len(one.subjects), len(other.subjects))
 
 
-def _adds_nothing(sheet: Contents, whole: Contents) -> bool:
-    """Weights, full marks and keys would bear on the figures."""
+def _adds_nothing(tab: str, sheet: Contents, whole: Contents) -> bool:
+    """Weights, full marks and keys would bear on the figures. Among settings, full marks are usually just noted."""
     if sheet.students:
-        is_made_from_it = sheet.is_worked_out and not whole.is_worked_out
-        return (sheet.is_roster or is_made_from_it) and sheet.share_in(whole) > MOST
-    if any(labels_row(word, name) for word in sheet.words for name in ("weights", "full_marks", "answer_key")):
+        return sheet.is_roster and sheet.share_in(whole) > MOST
+    bearing = ("weights", "answer_key") if _is_helper(tab) else ("weights", "answer_key", "full_marks")
+    if any(labels_row(word, name) for word in sheet.words for name in bearing):
         return False
-    return _is_summary(sheet, whole) or _is_unrelated(sheet, whole)
+    return _is_helper(tab) or _is_summary(sheet, whole) or _is_unrelated(sheet, whole)
 
 
 def _is_summary(sheet: Contents, whole: Contents) -> bool:
@@ -161,15 +169,15 @@ def _labels_a_figure(word: str) -> bool:
 
 
 def _is_unrelated(sheet: Contents, whole: Contents) -> bool:
-    """Nothing could join it to the marks: not a subject, a student, the number of rows or their shape."""
+    """It is too narrow for a class, and neither its words, its students nor its length would make it a subject."""
     words = sheet.words | sheet.lone_words
     if any(folded(word) in whole.subjects or kind_of(word) in ("subject", "points") for word in words):
         return False
     cells = {folded(cell) for row in sheet.table for cell in row[:2]}
     if len(cells & whole.students) > MOST * sheet.shape[0]:
         return False
-    (rows, width), (students, usual_width) = sheet.shape, whole.shape
-    return width != usual_width and abs(rows - students) > 1
+    (rows, width), (students, _) = sheet.shape, whole.shape
+    return width <= whole.fewest_marks and abs(rows - students) > 1
 
 
 def _are_the_same_students(sheets: list[Contents], whole: Contents) -> bool:

@@ -1,12 +1,14 @@
 """Opens a workbook of any format, and chooses its worksheet."""
 
 import io
+import re
 from zipfile import ZipFile
 
 from tasks.core.errors import BadInput
 from tasks.core.messages import Message, WayOut
 from tasks.core.unpacking import damage_named, protected
 from tasks.scores.options import SheetOptions
+from tasks.scores.sheets.columns.top_rows import names_someone, numbers_in
 from tasks.scores.sheets.files.workbooks.calamine import members
 from tasks.scores.sheets.files.workbooks.choice import Contents, whole_worksheet, worksheets_of_one_exam
 from tasks.scores.sheets.files.workbooks.grid import WorksheetGrid
@@ -17,6 +19,8 @@ from tasks.scores.sheets.grid import MAX_UNPACKED_BYTES, Row, too_large
 from tasks.scores.sheets.marks import looks_numeric
 
 MAX_OFFERED = 12
+FRACTION = re.compile(r"[\d.]+/\d*[05]")
+"""A mark such as 78/100, which the reader asks about."""
 
 
 class WorkbookFile:
@@ -30,7 +34,11 @@ class WorkbookFile:
         self.is_visible = self._book.is_visible
 
     def holds_numbers(self, name: str) -> bool:
-        return any(looks_numeric(cell) for row in self._head(name)[1:] for cell in row.cells)
+        """Below its first row, which may be a title or a header. A lone row may be a student's."""
+        head = self._head(name)
+        if len(head) == 1:
+            return len(numbers_in(head[0])) > 1 and not names_someone(head[0])
+        return any(looks_numeric(cell) or FRACTION.fullmatch(cell) for row in head[1:] for cell in row.cells)
 
     def _head(self, name: str) -> list[Row]:
         return self._plain_grid(name).head
