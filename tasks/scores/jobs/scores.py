@@ -33,8 +33,10 @@ from tasks.scores.scoring.standings import Reference
 from tasks.scores.scoring.totals import Totalled, totalled
 
 Result = TypeVar("Result")
-LINES_AT_ONCE = 100_000
-"""Enough to outweigh the millisecond that each batch costs, and no more, since it takes memory while it is joined."""
+LINES_AT_ONCE = 32_000
+"""So many stay in the processor's cache while they are put together."""
+FORMATTED_AT_ONCE = 100_000
+"""Of lines that share no ending. Formatting a batch costs a millisecond, however short it is."""
 LINES_PER_BLOCK = 500_000
 
 
@@ -236,14 +238,13 @@ def _text_block(sheet: SplitSheet, lookup: StandingsLookup, format: str, block: 
 
 def scored_text(scored: Scored, format: str) -> list[pa.Buffer]:
     """The lines of `scored.table()`. Formatting floats is the cost, so each distinct ending is formatted once."""
-    count, subjects = scored.picks.shape
-    step = max(LINES_AT_ONCE // subjects, 1)
-    batches = [slice(start, start + step) for start in range(0, count, step)]
     # Shorter standings are quick to format whole, and longer ones show that the marks seldom repeat.
     if 0.02 < len(scored.standings) / scored.picks.size < 4:
         scored = scored.narrowed()
     if 2 * len(scored.standings) > scored.picks.size:
+        batches = _batches(scored, FORMATTED_AT_ONCE)
         return [tables.as_bytes(tables.lines(scored.encoded_table(students), format)) for students in batches]
+    batches = _batches(scored, LINES_AT_ONCE)
     beginnings = tables.lines(scored.students.select(STUDENT_COLUMNS), format, end=tables.DELIMITERS[format])
     pieces = pa.concat_arrays([tables.lines(scored.endings(), format), beginnings])
     order = np.empty((*scored.picks.shape, 2), np.int32)
@@ -252,3 +253,10 @@ def scored_text(scored: Scored, format: str) -> list[pa.Buffer]:
     taken = scored.picks != NOT_TAKEN
     orders = (order[rows] if taken[rows].all() else order[rows][taken[rows]] for rows in batches)
     return tables.joined(pieces, map(np.ravel, orders))
+
+
+def _batches(scored: Scored, lines: int) -> list[slice]:
+    """The students, cut so that each batch has about that many lines."""
+    count, subjects = scored.picks.shape
+    step = max(lines // subjects, 1)
+    return [slice(start, start + step) for start in range(0, count, step)]

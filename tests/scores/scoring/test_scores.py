@@ -79,6 +79,7 @@ def test_lines_joined_from_shared_endings_equal_lines_written_one_by_one(sheet, 
 @pytest.mark.parametrize("highest", [20, 10**8])
 def test_a_block_that_is_searched_and_written_in_parts(highest, monkeypatch):
     monkeypatch.setattr("tasks.scores.jobs.scores.LINES_AT_ONCE", 20)
+    monkeypatch.setattr("tasks.scores.jobs.scores.FORMATTED_AT_ONCE", 20)
     marks = np.random.default_rng(1).integers(highest, size=(300, 2)).tolist()
     sheet = [
         {"a": Fraction(a, 10**6), "b": Fraction(b, 10**6) if b % 5 else None, "group": f"={a % 11}"} for a, b in marks
