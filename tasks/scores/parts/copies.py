@@ -212,9 +212,10 @@ def second_marks(subjects: Subjects, late: Collection[Part], matching: Matching,
         student = min(set.intersection(*marked) or shared)
         id, _, _, name = matching.identities[student]
         retakes = [part for part in (first, second) if MAKE_UP.search(part.name)]
+        are_classes = len({class_in(first.name), class_in(second.name)} - {""}) == 2
         if retakes:
             ways_out = [flags.leaving_out(Message("To keep the first marks"), retakes[0])]
-        elif matching.rosters or (name and (id or matching.are_joined(first, second))):
+        elif matching.rosters or (name and (id or (matching.are_joined(first, second) and not are_classes))):
             ways_out = []
         else:
             ways_out = [AS_OTHERS]

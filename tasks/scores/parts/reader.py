@@ -350,6 +350,8 @@ def _offering_fewer(refusal: Message, worksheets: dict[OpenPart, Part], flags: E
         return with_ways_out(refusal, _reading_only([part.name for part in parts]))
     marked = [part for part in parts if not part.is_roster and not MAKE_UP.search(part.name)]
     covering = [part for part in marked if all(_covers(part, other) for other in marked if other is not part)]
+    if len({class_in(part.name) for part in marked} - {""}) == len(marked):  # One of them would be one class alone.
+        return refusal
     if len(marked) < 2 or any("leave_out" in way.flags for way in refusal.ways_out):
         return refusal
     choices = [[part, *_its_make_ups(part, parts)] for part in covering]

@@ -64,6 +64,13 @@ def test_two_exams_in_one_workbook_are_offered_one_by_one(exam):
     assert offers == [{"sheet": "中間"}, {"sheet": "期末"}]
 
 
+def test_classes_with_the_same_names_and_no_ids_are_never_offered_one_by_one(exam):
+    classes = {"1組": "氏名,国語,数学|青木,40,45|井上,50,58", "2組": "氏名,国語,数学|青木,60,61|井上,70,79"}
+    offers = exam.workbook(classes).refusal("青木")
+    assert offers[0] == {"sheet": "all", "combine": "stack"} and {flags["sheet"] for flags in offers} == {"all"}
+    assert exam.read(**offers[0]).subject("国語") == JAPANESE
+
+
 def test_a_fault_in_one_worksheet_is_told_before_a_class_is_scored_alone(exam):
     offers = exam.workbook({"1組": FIRST, "2組": SECOND.replace("60", "6O")}).refusal("2組", "6O")
     assert {flags["sheet"] for flags in offers} == {"all"}

@@ -283,3 +283,28 @@ def test_a_class_with_no_header_and_no_total_column_is_not_passed_over(sheets):
 
     book = sheets.workbook([*HEADER, "Total"], *([*row, sum(row[1:])] for row in ROWS), edit=add)
     sheets.refused(book, "several worksheets")
+
+
+def test_a_student_whose_mark_has_a_note_is_not_offered_for_leaving_out(sheets):
+    message = sheets.refused(text(["Name", "Math"], *(row[:2] for row in ROWS), ["Gus", "55 (late)"]), "line 8")
+    assert "--skip-rows" not in message
+
+
+def test_logins_with_a_tests_name_in_them_are_no_subjects(sheets):
+    rows = ([f"kim{number}_mock", number * 7 % 25, number * 11 % 25] for number in range(50))
+    assert len(sheets.as_advised(text(["Student", "sort", "parse"], *rows), "sort").names) == 50
+
+
+def test_attendance_that_is_out_of_something_is_a_mark(sheets):
+    assert len(sheets.read(under("이름,출석(100점),중간(100점)")).subjects) == 2
+
+
+def test_marks_after_the_name_under_a_counters_header(sheets):
+    rows = ([number, name, 80 + number % 3 * 5] for number, name in enumerate(NAMES, 1))
+    assert sheets.read(text(["No", "Nama", "nr"], *rows)).subjects == ["nr"]
+
+
+def test_the_grade_ab_is_no_note_of_absence(sheets):
+    sheet = text(["Name", "Quiz", "Exam", "Letter"], ["Al", 0, 91, "AB"], ["Bo", 7, 70, "BC"], ["Cy", 9, 95, "A"])
+    assert sheets.read(sheet).points[0] == [0, 91]
+    sheets.refused(sheet.replace("BC", "B"), "line 2")

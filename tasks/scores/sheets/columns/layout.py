@@ -14,6 +14,8 @@ REPEATING = 0.7
 """Students have several rows where there are no more students than this share of the rows."""
 ROWS_PER_VALUE = 1.5
 """A column with fewer rows than this to a value tells rows apart by chance."""
+MOST_SUBJECTS = 40
+"""More rows than this, and than there are columns, are students even if their logins have a test's name in them."""
 AS_WIDE = WayOut("If each row is a student", {"layout": "wide"})
 
 
@@ -69,6 +71,8 @@ class Shape:
         """Subjects run down the first column, and none along the header."""
         first = self._fields[0]
         if self._options.layout == "transposed" or len(self._marks) < 2 or self._identity.labels not in ([], [first]):
+            return False
+        if len(first.values) > max(MOST_SUBJECTS, len(self._marks)):
             return False
         if any(
             field.kind in (*GENERAL, "subject", "assessment") and not field.title.isdecimal() for field in self._marks

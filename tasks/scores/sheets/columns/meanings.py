@@ -110,7 +110,13 @@ class Meanings:
         is_from_one = field.kind not in ("name", "name_part") and bool((field.marks == 1).any())
         is_like_ids = field.is_whole and (field.marks.min() > 100 or field.counts_up or is_from_one)
         follows_a_mark = any(other.kind in OPEN and other.number_share for other in self._fields[1 : field.index])
-        return follows_a_mark and field.variety > 1 and not is_like_ids and not field.has_twin
+        follows_a_name = field.kind == "counter" and any(other.kind == "name" for other in self._fields[: field.index])
+        return (
+            (follows_a_mark or (follows_a_name and field.repeats))
+            and field.variety > 1
+            and not is_like_ids
+            and not field.has_twin
+        )
 
     def _is_lone_foreign_word(self, field: Field) -> bool:
         """Media is an average in Spanish, and a subject in England. Another Spanish header would settle it."""
@@ -122,7 +128,7 @@ class Meanings:
         """Whether full marks or a weight are stated for it, which makes Attendance or Robotics a mark."""
         if looks_numeric(self._out_of.cell(field.index)) or self._max_points(field):
             return True
-        if field.kind == "doubtful":
+        if field.kind == "doubtful" and not is_listed(field.title, "attendance"):
             return False
         if stated_full_marks(field.title, "in_words") or looks_numeric(self._weights.cell(field.index)):
             return True

@@ -21,6 +21,7 @@ from tasks.scores.sheets.vocabulary import folded, kind_of
 
 ROUNDING = POINT // 20
 YEAR_OF_CLASS = re.compile(r"[高初中小]?[1-9一二三四五六七八九](年|학년)|[高初中小][1-6一二三]")
+MARK_WITH_A_NOTE = re.compile(r"[\d.]+ ?[(（*]")
 BAD_CELLS = Message("What do these cells mean?", kind="bad_cells")
 BLANK_CELLS = Message("Where do these students belong?", kind="blank_cells")
 EXTRA_CELLS = Message("Have cells slipped out of their columns?", kind="extra_cells")
@@ -82,7 +83,7 @@ class RowChecks:
             answers = [Answer(Message("Fill in {column} on every row.", column=field.label))]
         else:
             question, (cause, answers) = BAD_CELLS, _explained(text, field.notation)
-            if block.points[np.searchsorted(block.lines, line)].max() == BAD:
+            if block.points[np.searchsorted(block.lines, line)].max() == BAD and not MARK_WITH_A_NOTE.match(text):
                 answers = self._for_row_of_text(line, field, text, answers)
         self._questions.ask(question, cause.at(line=line, column=field.label), *answers, count=count)
 

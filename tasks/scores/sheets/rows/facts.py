@@ -190,7 +190,8 @@ class OddRow:
 
     @property
     def notes_an_absence(self) -> bool:
-        cells = (self.row.cell(field.index) for field in (*self.plan.remarks, *self.plan.identity.names))
+        remarks = [field for field in self.plan.remarks if "BC" not in field.values]  # Beside BC, AB is a grade.
+        cells = (self.row.cell(field.index) for field in (*remarks, *self.plan.identity.names))
         return any(labels_row(cell, "absence_note") for cell in cells)
 
     @property
