@@ -223,7 +223,7 @@ def _is_like_a_target(points: Integers, plan: Plan) -> bool:
     """One round number for every subject, or round numbers for many, where students' marks are seldom round."""
     if len(points) < 2 or points.min() <= 0 or (points % FULL_MARKS_STEP).any():
         return False
-    are_rare = all((field.marks % 5 == 0).mean() < 0.5 and field.scale > 20 for field in plan.marks)
+    are_rare = all(field.scale > 20 and (field.marks % 5 == 0).mean() < 0.5 for field in plan.marks)
     return are_rare and (len(set(points)) == 1 or len(points) > 3)
 
 
