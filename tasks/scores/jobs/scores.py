@@ -118,9 +118,8 @@ def tallied(
     if scheme.needs_all and not (options.blanks or options.norms) and _most_lack_a_total(sheet, tally):
         patterns = sum(_over_marks(electives.blank_patterns, sheet, engine), Counter[bytes]())
         blanks = electives.Blanks(patterns, scheme)
-        if flags := blanks.settled_by(reading.optional):
-            flags |= {"unusual_electives": options.unusual_electives} if options.unusual_electives else {}
-            return tallied(students, records, reading, options.replace(**flags), engine)
+        if chosen := blanks.settled_by(reading.optional):
+            return tallied(students, records, reading, options.replace(electives=chosen), engine)
         questions += blanks.questions()
     ask(questions)
     return sheet, tally, warnings

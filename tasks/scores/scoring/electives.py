@@ -112,6 +112,7 @@ class Blanks:
         self._students = np.array(list(patterns.values()))
         self._declared = np.isin(self._subjects, scheme.electives)
         self._likely = _like_electives(self._blank, self._students) | self._declared
+        self._took_as_many = _took_as_many(self._blank[:, self._likely], self._students)
 
     def _without_total(self, optional: Booleans) -> int:
         return int(self._students[self._blank[:, ~optional].any(axis=1)].sum())
@@ -122,22 +123,19 @@ class Blanks:
     @property
     def _are_electives(self) -> bool:
         """Students choose as many electives as each other, while missing work is scattered."""
-        is_usual = _took_as_many(self._blank[:, self._likely], self._students) >= MOST * self._students.sum()
+        is_usual = self._took_as_many >= MOST * self._students.sum()
         return bool(is_usual) and not self._leave_most(self._likely)
 
-    def settled_by(self, optional: Collection[str]) -> dict[str, object]:
-        """The flags for electives, if nearly all took as many and the sheet's own total passes over the others.
+    def settled_by(self, optional: Collection[str]) -> list[str]:
+        """The electives, if nearly all took as many and the sheet's own total passes over the others.
 
         Any sum passes over blanks, even in a subject that is half entered, so that alone settles nothing.
         """
         passed_over = np.isin(self._subjects, list(optional)) | self._declared
-        taken = np.bincount((~self._blank[:, self._likely]).sum(axis=1), self._students)
-        is_even = self._are_electives and taken.max() >= NEARLY_ALL * self._students.sum()
-        if not is_even or not self._leave_most(self._declared) or not passed_over[self._likely].all():
-            return {}
-        # One fewer than the others is an absence, as in any subject. One more is still to be asked about.
-        unusual = {"unusual_electives": "no-total"} if taken.argmax() == len(taken) - 1 else {}
-        return {"electives": self._subjects[self._likely].tolist(), **unusual}
+        is_even = self._are_electives and self._took_as_many >= NEARLY_ALL * self._students.sum()
+        if is_even and self._leave_most(self._declared) and passed_over[self._likely].all():
+            return list(self._subjects[self._likely].tolist())
+        return []
 
     def questions(self) -> Iterator[Message]:
         if not self._leave_most(self._declared):

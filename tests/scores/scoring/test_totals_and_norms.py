@@ -76,9 +76,10 @@ def test_the_sheets_own_total_settles_electives(sheet):
     assert offers(sheet(CHOICES))[0] == {"electives": "physics,biology"}
 
 
-def test_under_settled_electives_one_fewer_is_an_absence_and_one_more_a_question(sheet):
+def test_under_settled_electives_one_fewer_or_one_more_is_a_question(sheet):
     fewer = sheet(with_totals(CHOICES + "s12,75,,\n")[0])
-    frame, warned = scores(fewer)
+    assert offers(fewer)[0] == {"unusual_electives": "no-total"}
+    frame, warned = scores(fewer, unusual_electives="no-total")
     assert column(frame, "Total")[-1] is None and "s12" in warned
     assert column(scores(fewer, unusual_electives="keep")[0], "Total")[-1] == 75
     assert offers(sheet(with_totals(CHOICES + "s12,65,50,50\n")[0]))[0] == {"unusual_electives": "no-total"}
