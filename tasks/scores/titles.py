@@ -128,6 +128,11 @@ def summed_up_terms(names: Sequence[str]) -> list[str]:
     return found
 
 
+def are_different_classes(names: Sequence[str]) -> bool:
+    """Whether each is named after a class of its own."""
+    return len(set(map(class_in, names)) - {""}) == len(names)
+
+
 def is_example(name: str) -> bool:
     """Whether the whole name is that of a blank form, or of one that is filled in as an example."""
     return bool(_EXAMPLE.fullmatch("".join(words_of(name))))

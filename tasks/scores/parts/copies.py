@@ -17,7 +17,7 @@ from tasks.scores.schemas import POINT
 from tasks.scores.sheets.vocabulary import kind_of
 from tasks.scores.students.keys import mostly_shared
 from tasks.scores.students.register import AS_OTHERS
-from tasks.scores.titles import MAKE_UP, class_in, kind_of_copy, original_of
+from tasks.scores.titles import MAKE_UP, are_different_classes, class_in, kind_of_copy, original_of
 
 COUNTED_TWICE = "counted_twice"
 PROOF_OF_A_COPY = 4
@@ -212,7 +212,7 @@ def second_marks(subjects: Subjects, late: Collection[Part], matching: Matching,
         student = min(set.intersection(*marked) or shared)
         id, _, _, name = matching.identities[student]
         retakes = [part for part in (first, second) if MAKE_UP.search(part.name)]
-        are_classes = len({class_in(first.name), class_in(second.name)} - {""}) == 2
+        are_classes = are_different_classes([first.name, second.name])
         if retakes:
             ways_out = [flags.leaving_out(Message("To keep the first marks"), retakes[0])]
         elif matching.rosters or (name and (id or (matching.are_joined(first, second) and not are_classes))):

@@ -40,7 +40,7 @@ from tasks.scores.schemas import Marks
 from tasks.scores.sheets.reader import SheetReader
 from tasks.scores.sheets.rows.wide import batch_ranges
 from tasks.scores.students import id_key
-from tasks.scores.titles import HELPER, MAKE_UP, class_in, with_make_ups
+from tasks.scores.titles import HELPER, MAKE_UP, are_different_classes, class_in, with_make_ups
 
 AnyOptions = TypeVar("AnyOptions", bound=Options)
 ReadSheet = Callable[[OpenPart, SheetOptions, bool], SheetReader]
@@ -349,11 +349,11 @@ def _offering_fewer(refusal: Message, worksheets: dict[OpenPart, Part], flags: E
     if len(parts) < len(worksheets) and _fit(parts, flags):
         return with_ways_out(refusal, _reading_only([part.name for part in parts]))
     marked = [part for part in parts if not part.is_roster and not MAKE_UP.search(part.name)]
-    covering = [part for part in marked if all(_covers(part, other) for other in marked if other is not part)]
-    if len({class_in(part.name) for part in marked} - {""}) == len(marked):  # One of them would be one class alone.
+    if are_different_classes([part.name for part in marked]):  # One of them would be one class alone.
         return refusal
     if len(marked) < 2 or any("leave_out" in way.flags for way in refusal.ways_out):
         return refusal
+    covering = [part for part in marked if all(_covers(part, other) for other in marked if other is not part)]
     choices = [[part, *_its_make_ups(part, parts)] for part in covering]
     for left_out in covering:
         rest = [part for part in parts if part is not left_out]

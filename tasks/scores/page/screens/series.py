@@ -150,7 +150,8 @@ def add_term() -> ResponseReturnValue:
 
 @routes.get("/terms/<term:kept>")
 def term(kept: KeptTerm) -> str:
-    return _term_form(kept.title, kept.recipe(), revision=kept.recipe().revision)
+    recipe = kept.recipe()
+    return _term_form(kept.title, recipe, revision=recipe.revision)
 
 
 @routes.post("/terms/<term:kept>")

@@ -137,7 +137,9 @@ class Meanings:
 
     @cached_property
     def _within_bare_numbers(self) -> list[Field]:
-        return [field for field in self._fields if 0 < field.highest <= self._bare_full_marks(field)]
+        # The header first: `highest` reads every cell, which is slow in a column of names.
+        stated = {field: self._bare_full_marks(field) for field in self._fields}
+        return [field for field, full in stated.items() if full and 0 < field.highest <= full]
 
     def _max_points(self, field: Field) -> Field | None:
         """HW 1 - Max Points, after HW 1."""

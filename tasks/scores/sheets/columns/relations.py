@@ -50,11 +50,11 @@ def find_relations(columns: list[Field]) -> dict[Field, Relation]:
     results = [column for column in columns if column.kind in RESULTS and not column.is_computed]
     tried = {*results[-MOST_COMPARED:], *columns[-MOST_COMPARED:]}
     for column in columns:
-        if column in found or column.is_computed or column.kind == "item":
+        if column in found or column.is_computed or column.kind in ("item", "other"):
             continue
         others = [other for other in columns if other is not column and not other.is_computed]
         relation = None
-        if column in tried and column.kind != "other":
+        if column in tried:
             # What a formula works out from this column is no source of it.
             relation = _by_figures(column, [other for other in others if column.index not in other.sources], found)
         relation = _by_formula(column, others, relation)
@@ -68,7 +68,7 @@ def find_relations(columns: list[Field]) -> dict[Field, Relation]:
 def _by_formula(column: Field, others: list[Field], seen: Relation | None) -> Relation | None:
     """The workbook's own formula outweighs what was `seen` in the figures, though they may tell its kind."""
     parts = tuple(other for other in others if other.index in column.sources)
-    if all(part.kind == "other" for part in parts) or column.kind == "other":
+    if all(part.kind == "other" for part in parts):
         return seen
     if seen and seen.kind == "sum" and seen.is_proved:
         return seen
@@ -228,10 +228,10 @@ class Target:
 
     def combination_of(self, parts: tuple[Field, ...]) -> RelationKind:
         """What a formula that is known to read these does with them."""
-        cells = self._cells(parts)
-        sums, counts = np.nansum(cells, axis=1), np.maximum((~np.isnan(cells)).sum(axis=1), 1)
         if len(parts) == 1:
             return "formula"
+        cells = self._cells(parts)
+        sums, counts = np.nansum(cells, axis=1), np.maximum((~np.isnan(cells)).sum(axis=1), 1)
         if self._is_nearly(sums):
             return "sum"
         if self._is_nearly(sums / len(parts)) or self._is_nearly(sums / counts):

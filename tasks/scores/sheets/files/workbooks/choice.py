@@ -8,7 +8,7 @@ from itertools import islice
 
 from tasks.core.errors import BadInput
 from tasks.scores.options import SheetOptions
-from tasks.scores.sheets.columns.fields import MOST, NAMED_FOR_MARKS, OPEN
+from tasks.scores.sheets.columns.fields import MOST, NAMED_FOR_MARKS, OPEN, RESULTS
 from tasks.scores.sheets.columns.header import find_header
 from tasks.scores.sheets.columns.relations import NEARLY_ALL
 from tasks.scores.sheets.files.workbooks.grid import WorksheetGrid
@@ -70,7 +70,7 @@ class Contents:
     @cached_property
     def _numbers(self) -> dict[int, list[int]]:
         """For each column that may hold marks, the lines on which it has a number."""
-        may_be_marks = [index for index, (_, kind) in enumerate(self._columns) if kind in (*OPEN, "total", "derived")]
+        may_be_marks = [index for index, (_, kind) in enumerate(self._columns) if kind in (*OPEN, *RESULTS)]
         found = {index: [row.line for row in self._body if looks_numeric(row.cell(index))] for index in may_be_marks}
         return {index: lines for index, lines in found.items() if lines}
 
