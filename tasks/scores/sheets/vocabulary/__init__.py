@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from difflib import get_close_matches
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, Literal, get_args
@@ -41,8 +42,16 @@ LANGUAGES = ("ja", "zh", "en", "zh_hant", "ko", "ru", "uk", "ar", "th", "el", "h
 LISTS = {"group": ("year", "class", "group")}
 """The kinds whose words are in several lists."""
 LONGEST_HEADER = 200
+TERM_KINDS: dict[str, Kind] = {"neutral": "points", "assessment": "assessment", "subject": "subject"}
+"""The lists under [terms]. A neutral term says no more of a header than Score does."""
+LONGEST_TERM = 6
+"""In words."""
+SHORTEST_MISSPELT = 6
+LIKE_SPELLING = 0.85
 
 ONE_WORD = re.compile(r"[a-z]+ ?\d*")
+BETWEEN_WORDS = re.compile(r"[\s\d,&+:;#%]+")
+NUMBERING = re.compile(r"[a-z]|[ivx]+")
 CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 BRACKETS = re.compile(r"[(\[【〔<]([^)\]】〕>]*)[)\]】〕>]")
 FULL_MARKS = re.compile(r"/ ?[\d.,]+\D{0,3}$| ?\d+[点分](満点)?$| out of \d+$| *\|\d+$")
@@ -111,7 +120,44 @@ def _kind(header: str, languages: tuple[str, ...]) -> Kind:
     for kind in KINDS:
         if any(_pattern("columns", LISTS.get(kind, (kind,)), language).fullmatch(words) for language in fitting):
             return kind
-    return "unknown"
+    by_terms = (_kind_by_terms(words, language) for language in fitting)
+    return next((kind for kind in by_terms if kind != "unknown"), "unknown")
+
+
+@cache
+def _terms(language: str) -> dict[str, Kind]:
+    """With the English ones, which headers in every language borrow."""
+    terms = {} if language == "en" else dict(_terms("en"))
+    for name, text in _words(language).get("terms", {}).items():
+        terms |= dict.fromkeys(map(str.strip, text.split(",")), TERM_KINDS[name])
+    return terms
+
+
+def _kind_by_terms(header: str, language: str) -> Kind:
+    """Applied Soil Science II is a subject, since one of its terms is and none is unknown."""
+    terms, kinds = _terms(language), set()
+    words = [word for word in BETWEEN_WORDS.split(header) if word]
+    while words:
+        lengths = range(min(len(words), LONGEST_TERM), 0, -1)
+        length = next((length for length in lengths if " ".join(words[:length]) in terms), 1)
+        term, words = " ".join(words[:length]), words[length:]
+        if not NUMBERING.fullmatch(term):
+            kinds.add(terms.get(term) or (_kind(term, ("en", language)) if term != header else "unknown"))
+    if not kinds <= set(TERM_KINDS.values()):
+        return "unknown"
+    return "assessment" if "assessment" in kinds else "subject" if "subject" in kinds else "unknown"
+
+
+def is_misspelt_subject(header: str) -> bool:
+    """Chemisty. A short word is as close to many others."""
+    word = _plain(_bare(header))
+    if len(word) < SHORTEST_MISSPELT or not word.isalpha():
+        return False
+    spellings = set()
+    for language in _fitting(word):
+        spellings |= {*_terms(language), *re.findall(r"\w+", " ".join(_listed("columns", "subject", [language])))}
+    close = get_close_matches(word, [each for each in spellings if each[:1] == word[0]], 1, LIKE_SPELLING)
+    return bool(close) and kind_of(close[0]) == "subject"
 
 
 def _bare(header: str) -> str:
@@ -161,7 +207,7 @@ def ends_unknown(header: str) -> bool:
     """Whether a header in Latin letters ends in a word that says nothing to us, as Reading Speed does."""
     *earlier, last = _plain(CAMEL_HUMP.sub(" ", _bare(header))).split(" ")
     is_word = bool(earlier) and ":" not in header and re.fullmatch("[a-z]{4,}", last)
-    return bool(is_word) and kind_of(last) == "unknown" and not is_listed(header, "known_ending")
+    return bool(is_word) and kind_of(last) == "unknown" and not any(last in _terms(each) for each in _fitting(last))
 
 
 def stated_full_marks(header: str, form: Literal["in_words", "bare"]) -> str:
