@@ -163,7 +163,7 @@ class ScoreOptions(LanguageOptions):
     totals = Flag(
         "Further sums, as formulas or JSON: 'Core=Math+1.5*English; Quiz=best(2, Q1, Q2, Q3)'", named_formulas
     )
-    weights = Flag("ignore leaves the sheet's row of weights out of the total", OneOf("ignore"))
+    weights = Flag("ignore leaves the sheet's weights out of the total", OneOf("ignore"))
     electives = Flag("The subjects in which a blank means not taken: a,b,c", names)
     blanks = Flag("absent says that blanks are absences, even where they leave most with no total", OneOf("absent"))
     unusual_electives = Flag(

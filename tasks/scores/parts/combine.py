@@ -182,11 +182,9 @@ def _reading(
 ) -> SheetReading:
     columns = _columns(parts)
     forms = dict.fromkeys(part.reading.form.partition(",")[0] for part in parts)
-    weights = {}
-    for part, named in subjects.items():
-        for name, column in named.items():
-            if part.reading.subjects[column] in part.reading.weights:
-                weights[name] = part.reading.weights[part.reading.subjects[column]]
+    headers = [
+        (name, part.reading, part.reading.subjects[at]) for part in subjects for name, at in subjects[part].items()
+    ]
     return SheetReading(
         form=f"{' + '.join(forms)} × {len(parts)}",
         layout="long" if all(part.reading.layout == "long" for part in subjects) else "wide",
@@ -199,7 +197,8 @@ def _reading(
         notes=[],
         warnings=[],
         full_marks=scales.full_marks,
-        weights=weights,
+        weights={name: own.weights[header] for name, own, header in headers if header in own.weights},
+        total_weights={name: own.total_weights[header] for name, own, header in headers if own.total_weights},
         parts={part.label: part.reading for part in parts},
         is_traditional=any(part.reading.is_traditional for part in parts),
     )

@@ -36,12 +36,18 @@ def takers(marks: Marks, scheme: Scheme) -> list[Takers]:
     has_cohorts = "cohort" in marks.students.column_names
     cohorts = marks.students["cohort"] if has_cohorts else pa.repeat("", len(taken))
     table = pa.table({"cohort": cohorts, "taken": taken, "row": np.arange(len(taken))})
+    table = table.filter(_have_marks(marks))
     grouped = table.group_by(["cohort", "taken"], use_threads=False).aggregate([("row", "list")])
     found = []
     for cohort, count, rows in zip(*grouped.to_pydict().values(), strict=True):
         named = [student_label(marks.students, row) for row in rows[:MOST_NAMED]]
         found.append(Takers(cohort, count, len(rows), named))
     return found
+
+
+def _have_marks(marks: Marks) -> Booleans:
+    """The others have no total, whatever a blank means."""
+    return np.asarray((marks.points > BLANK).any(axis=1))
 
 
 def gathered(batches: Iterable[list[Takers]]) -> list[Takers]:
@@ -96,7 +102,7 @@ def unusual_totals(everyone: list[Takers], usual: Mapping[str, int]) -> Message:
 
 def blank_patterns(marks: Marks, scheme: Scheme) -> Counter[bytes]:
     """How many students have each pattern of blanks in the subjects that their cohort sat, packed into bits."""
-    blank = (marks.points == BLANK) & sat_by_cohort(marks.students, scheme).T
+    blank = ((marks.points == BLANK) & sat_by_cohort(marks.students, scheme).T)[_have_marks(marks)]
     packed = np.ascontiguousarray(np.packbits(blank, axis=1))
     patterns, counts = np.unique(packed.view(f"V{packed.shape[1]}"), return_counts=True)
     return Counter(dict(zip(patterns.tolist(), counts.tolist(), strict=True)))

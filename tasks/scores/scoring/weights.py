@@ -1,4 +1,4 @@
-"""A sheet's row of weights, as the formula that would apply it."""
+"""The weights that a sheet states in a row, or that its own total uses, as the formula that would apply them."""
 
 import math
 from collections.abc import Iterator
@@ -18,21 +18,35 @@ def questions(reading: SheetReading, scheme: Scheme, options: ScoreOptions) -> I
         return
     if any("*" in formula for formula in scheme.sums.values()):
         return
+    if reading.total_weights:
+        weights = {subject: reading.total_weights.get(subject, 1) for subject in reading.subjects}
+        formula = "+".join(_term(subject, weight, PERCENT) for subject, weight in weights.items() if weight)
+        question = Message(
+            "the sheet's own total weights the marks. Weight {total} so too?",
+            kind="unweighted_total",
+            total=scheme.total,
+        )
+    else:
+        formula = _by_the_row(reading)
+        question = Message(
+            "the sheet has a row of weights. Weight {total} by it?", kind="unweighted_total", total=scheme.total
+        )
+    if formula:
+        yield question.offering(
+            WayOut("To apply them", {"totals": typed_formulas({scheme.total: formula} | options.totals)}),
+            WayOut("To add the marks up as they are", {"weights": "ignore"}),
+        )
+
+
+def _by_the_row(reading: SheetReading) -> str:
     weights = {subject: reading.weights[subject] for subject in reading.subjects if reading.weights.get(subject)}
     # A share of the grade is a share of the percentage, so a quiz out of 10 counts as fully as an exam out of 100.
     are_shares = math.isclose(sum(weights.values()), 1) and all(map(reading.full_marks.get, weights))
     scales = {subject: reading.full_marks[subject] if are_shares else PERCENT for subject in weights}
     factors = {round(weights[subject] / scales[subject], 12) for subject in weights}
-    if not weights or (len(factors) == 1 and len(weights) == len(reading.subjects)):
-        return
-    formula = "+".join(_term(subject, weight, scales[subject]) for subject, weight in weights.items())
-    yield Message(
-        "the sheet has a row of weights. Weight {total} by it?",
-        WayOut("To apply them", {"totals": typed_formulas({scheme.total: formula} | options.totals)}),
-        WayOut("To add the marks up as they are", {"weights": "ignore"}),
-        kind="unweighted_total",
-        total=scheme.total,
-    )
+    if len(factors) == 1 and len(weights) == len(reading.subjects):
+        return ""
+    return "+".join(_term(subject, weight, scales[subject]) for subject, weight in weights.items())
 
 
 def _term(subject: str, weight: float, full_marks: float) -> str:

@@ -29,12 +29,10 @@ def test_classes_that_only_repeat_the_sheet_for_everyone_raise_no_question(exam)
     exam.workbook({"全体": YEAR, "1組": corrected, "2組": SECOND}).refusal("全体")
 
 
-@pytest.mark.parametrize(
-    ("others", "flags"),
-    [({"1組": FIRST, "2組": SECOND}, {"sheet": "all"}), (BY_SUBJECT, {"sheet": "all"}), (BY_SUBJECT, {})],
-)
-def test_a_sheet_for_everyone_is_not_counted_again(exam, others, flags):
-    offers = exam.workbook({"全体": YEAR} | others).refusal(**flags)
+@pytest.mark.parametrize("others", [{"1組": FIRST, "2組": SECOND}, BY_SUBJECT])
+def test_a_sheet_for_everyone_is_not_counted_again(exam, others):
+    assert exam.workbook({"全体": YEAR} | others).read().subject("国語") == JAPANESE
+    offers = exam.refusal(sheet="all")
     assert offers == [{"sheet": ",".join(others)}, {"sheet": "全体"}]
     assert [exam.read(**offer).subject("国語") for offer in offers] == [JAPANESE] * 2
 

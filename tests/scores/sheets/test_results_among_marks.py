@@ -75,7 +75,7 @@ def test_a_subject_that_repeats_another_for_everybody_is_asked_about(sheets):
 
 def test_a_column_that_the_total_adds_is_never_dropped_for_its_header(sheets):
     total = each(lambda *marks: sum(marks), C, D, A)
-    read = sheets.as_advised(sheet("Name,Quiz,Per.,Exam,Total", C, D, A, total), "Per.")
+    read = sheets.read(sheet("Name,Quiz,Per.,Exam,Total", C, D, A, total))
     assert read.subjects == ["Quiz", "Per.", "Exam"]
 
 

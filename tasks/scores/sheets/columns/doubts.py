@@ -80,9 +80,9 @@ def ask_about_chosen_answers(marks: list[Field], questions: Questions) -> None:
 
 
 def ask_which_end_is_best(marks: list[Field], questions: Questions) -> None:
-    ranks = [field for field in marks if is_listed(field.title, "one_is_best") and len(field.marks)]
-    ranks = [field for field in ranks if field.marks.min() >= 1]
+    ranks = [field for field in marks if len(field.marks) and field.marks.min() >= 1]
     ranks = [field for field in ranks if field.kind == "derived" or field.highest <= HIGHEST_LEVEL]
+    ranks = [field for field in ranks if is_listed(field.title, "one_is_best")]
     if not ranks:
         return
     names = [field.flag_name for field in ranks]

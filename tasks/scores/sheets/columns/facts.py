@@ -1,7 +1,7 @@
 """The facts about each column of a wide sheet that its fate depends on: its relation to the others, and its place."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
 from statistics import median
 
@@ -10,7 +10,15 @@ import numpy as np
 from tasks.scores.sheets.columns.fields import GENERAL, MOST, OPEN, PROOF, RESULTS, Field
 from tasks.scores.sheets.columns.identity import Identity, holds_codes
 from tasks.scores.sheets.columns.relations import NEARLY_ALL, SPARE_ROWS, Relation, find_relations
-from tasks.scores.sheets.vocabulary import BRACKETS, ends_unknown, folded, is_listed, kind_of, labels_row
+from tasks.scores.sheets.vocabulary import (
+    BRACKETS,
+    ends_unknown,
+    folded,
+    is_listed,
+    is_misspelt_subject,
+    kind_of,
+    labels_row,
+)
 
 USUAL_SUBJECT = 40
 """A school subject's best mark is at least this, unless it is on a scale of grades."""
@@ -28,6 +36,8 @@ ABBREVIATION = re.compile(r"[A-Z][A-Z&]{1,5}(?:[ -]?(?:\d|I+))?")
 DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[/.-]\d\d?[/.-]\d{2,4}|\d\d?/\d\d?|\d\d?月\d\d?日")
 FEWEST_ALIKE = 3
 FIRST_YEAR = 1900
+LEAST_CODE = 100_000
+SHORTEST_SCALE = 10
 
 
 class ColumnFacts:
@@ -46,7 +56,8 @@ class ColumnFacts:
         self.known = [field for field in self.candidates if field.is_named_for_marks]
         self.awaits_marks = any(field.kind == "subject" and field.is_empty for field in free)
         """As a template does, whose formulas may give numbers already."""
-        self.is_survey = sum(field.kind == "other" and not field.is_empty for field in free) >= SURVEY
+        topics = {_pattern(field) or field.position for field in free if field.kind == "other" and not field.is_empty}
+        self.is_survey = len(topics) >= SURVEY
 
     def _may_be_mark(self, field: Field) -> bool:
         relation = self.relations.get(field)
@@ -122,6 +133,26 @@ class ColumnFacts:
                     optional.add(part)
         return frozenset(optional)
 
+    def total_weights(self, marks: list[Field]) -> list[float]:
+        """What each mark counts for in the sheet's last total. Empty unless that is proved to weight them unevenly."""
+        totals = [field for field in self.results if field.kind == "total" and field not in marks]
+        weights = self._weights_in(totals[-1], marks) if totals else {}
+        is_uneven = len({round(weight, 2) for weight in weights.values()}) > 1
+        return [weights.get(mark, 0) for mark in marks] if is_uneven and weights.keys() <= set(marks) else []
+
+    def _weights_in(self, result: Field, marks: list[Field], within: tuple[Field, ...] = ()) -> dict[Field, float]:
+        """Through its subtotals and averages. What comes from nothing that we can tell stands for itself."""
+        relation = self.relations.get(result)
+        is_linear = relation and relation.is_proved and (relation.kind in ("sum", "mean") or relation.weights)
+        if not relation or not is_linear or result in marks or result in within:
+            return {result: 1}
+        count, weights = len(relation.parts), defaultdict[Field, float](float)
+        shares = relation.weights or [1 / count if relation.kind == "mean" else 1] * count
+        for part, share in zip(relation.parts, shares, strict=True):
+            for mark, weight in self._weights_in(part, marks, (*within, result)).items():
+                weights[mark] += share * weight
+        return weights
+
     @cached_property
     def conversions(self) -> dict[Field, Field]:
         """Each raw mark that has a converted one beside it, with that, and the other way round."""
@@ -154,6 +185,8 @@ class ColumnFacts:
     def is_code(self, field: Field) -> bool:
         """Under an unknown header: long numbers, a count of the rows, or an index with no header. Or years."""
         if field.kind == "doubtful" and field.is_whole and field.marks.min() >= FIRST_YEAR:
+            return True
+        if field.kind == "subject" and field.is_whole and field.marks.min() >= LEAST_CODE:  # Tel, which is Telugu too.
             return True
         if field.kind != "unknown" or not field.values:
             return False
@@ -202,10 +235,14 @@ class ColumnFacts:
         by_words = [field for field in self.known if field.kind != "item" and field.kind == kind_of(field.title)]
         return [field for field in by_words if ends_unknown(field.title)]
 
+    def is_misspelt(self, field: Field) -> bool:
+        """Chemisty, beside other subjects."""
+        return any(other.kind == "subject" for other in self.known) and is_misspelt_subject(field.title)
+
     def is_in_series(self, field: Field) -> bool:
         """Whether other headers differ from its own only in their numbers, as H1 to H10 and CS101 and MA102 do."""
         pattern = _pattern(field)
-        beside_subjects = any(other.kind == "subject" for other in self.known)
+        beside_subjects = any(other.kind == "subject" and _pattern(other) != pattern for other in self.known)
         return bool(pattern) and self._patterns[pattern] >= (3 if beside_subjects else 2)
 
     def is_longer_paper(self, field: Field) -> bool:
@@ -246,17 +283,27 @@ class ColumnFacts:
         block = self.candidates
         if len(block) < 2 or any(field.kind in GENERAL or field in self.relations for field in block):
             return False
+        if block[-1].index - block[0].index >= len(block):
+            return False
         scales = [field.scale for field in block]
-        if block[-1].index - block[0].index >= len(block) or not 0 < max(scales) <= 1.5 * min(scales):
-            return False
+        is_one_scale = 0 < max(scales) <= 1.5 * min(scales)
+        is_like_subjects = is_one_scale and len(block) >= FEWEST_ALIKE and min(scales) >= USUAL_SUBJECT
         unknown = [field for field in block if field.kind == "unknown"]
-        is_like_subjects = len(block) >= FEWEST_ALIKE and min(scales) >= USUAL_SUBJECT
         if not self.known:
-            return (is_like_subjects and all(field.is_untitled for field in block)) or _rise_together(block)
+            is_unheaded = all(field.is_untitled for field in block) and (is_like_subjects or _are_alike(block))
+            return (
+                is_unheaded
+                or (_are_short_forms(block) and _are_alike(block))
+                or (is_one_scale and _rise_together(block))
+            )
         # A few known headers, with others amid them: the sheet's own short forms, or cognates in another language.
-        if len(unknown) < 2 or not any(map(self.is_among_marks, unknown)):
+        if len(unknown) < 2 or unknown[0].index > self.known[-1].index:
             return False
-        if is_like_subjects and all(ABBREVIATION.fullmatch(field.title) for field in block):
+        if _are_short_forms(unknown) and 2 * len(unknown) >= len(block) and _are_alike(block):
+            return any(_are_short_forms([field]) for field in self.known)
+        if not is_one_scale or not any(map(self.is_among_marks, unknown)):
+            return False
+        if is_like_subjects and _are_short_forms(block):
             return True
         return len(unknown) > len(self.known) and _rise_together(block)
 
@@ -329,6 +376,18 @@ class ColumnFacts:
         if any(other.kind != "subject" for other in peers):
             return field.scale <= max(SAME_SCALE * max(scales), USUAL_FULL_MARKS if self.is_among_marks(field) else 0)
         return any(scale / SAME_SCALE <= field.scale <= scale * SAME_SCALE for scale in scales)
+
+
+def _are_short_forms(fields: list[Field]) -> bool:
+    return all(ABBREVIATION.fullmatch(field.title) for field in fields)
+
+
+def _are_alike(block: list[Field]) -> bool:
+    """Several on about one scale, each with marks on both sides of the middle of all. Ages and sets have not."""
+    scales, middle = [field.scale for field in block], np.median(np.concatenate([field.marks for field in block]))
+    if len(block) < FEWEST_ALIKE or not SHORTEST_SCALE <= max(scales) <= min(2 * min(scales), USUAL_FULL_MARKS):
+        return False
+    return all(field.variety > 2 and field.marks.min() <= middle <= field.scale for field in block)
 
 
 def _rise_together(block: list[Field]) -> bool:

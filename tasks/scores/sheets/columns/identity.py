@@ -9,6 +9,7 @@ from tasks.scores.options.sheet import SheetOptions
 from tasks.scores.reading import Ids
 from tasks.scores.sheets import rules
 from tasks.scores.sheets.columns.fields import MOST, OPEN, PROOF, Field
+from tasks.scores.sheets.marks import UNSAVED
 from tasks.scores.sheets.questions import Refusal, clipped, listed
 from tasks.scores.sheets.vocabulary import Kind, folded, group_level, kind_of
 from tasks.scores.subject_names import find_subject
@@ -143,7 +144,7 @@ def _may_number_responses(field: Field) -> bool:
 
 
 def _kind_of_id(field: Field, fields: list[Field]) -> Kind | None:
-    if field.is_empty:
+    if field.is_empty or (field.kind == "counter" and UNSAVED in field.values):
         return None
     if field.kind in ("id", "roll", "login"):
         return field.kind

@@ -1,5 +1,6 @@
 """What a header means where its words alone do not say, and the full marks that it states."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 
@@ -80,8 +81,8 @@ class Meanings:
             return "group"
         if kind in ("counter", "name", "name_part", "code", "subject_key") and self._is_mark_after_marks(field):
             return "unknown"
-        if kind not in (*OPEN, *PERSONAL, "code") and field.holds_marks and self._is_lone_foreign_word(field):
-            return "unknown"
+        if kind not in (*OPEN, *PERSONAL, "code") and field.holds_marks:
+            return self._in_the_sheets_language(field)
         return kind
 
     def _kind_of_text(self, field: Field) -> Kind:
@@ -118,11 +119,17 @@ class Meanings:
             and not field.has_twin
         )
 
-    def _is_lone_foreign_word(self, field: Field) -> bool:
-        """Media is an average in Spanish, and a subject in England. Another Spanish header would settle it."""
+    def _in_the_sheets_language(self, field: Field) -> Kind:
+        """Media is an average in Spain and a subject in England; Dia is a day there, and geography in Vietnam."""
         languages = foreign_languages(field.title)
+        if not languages:
+            return field.kind
         others = (other.title for other in self._fields if other.title != field.title)
-        return bool(languages) and not any(languages & foreign_languages(title) for title in others)
+        shared = Counter(language for title in others for language in languages & foreign_languages(title))
+        if not shared:
+            return "unknown"
+        likeliest = tuple(sorted(language for language, count in shared.items() if count == max(shared.values())))
+        return kind_of(field.title, likeliest) if field.title.isalpha() else field.kind
 
     def _is_out_of_something(self, field: Field) -> bool:
         """Whether full marks or a weight are stated for it, which makes Attendance or Robotics a mark."""

@@ -1,6 +1,6 @@
 """Everything that is decided from the top of a sheet, and then holds for all of its rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -46,6 +46,8 @@ class Plan:
     """Whether the students' several rows have been asked about, or are pooled."""
     optional: frozenset[Field] = frozenset()
     """The subjects whose blanks the sheet's own total passes over."""
+    total_weights: Sequence[float] = ()
+    """For each of `marks`, where the sheet's own total weights them."""
 
     @cached_property
     def marks(self) -> list[Field]:
@@ -205,7 +207,13 @@ class Planner:
                     m for m in plan.marks if not len(m.marks) and (first < m.index < last or m.index in field.sources)
                 ]
                 totals[field] = [plan.marks.index(part) for part in (*relation.parts, *later)]
-        return replace(plan, totals=totals, students_repeat=students_repeat, optional=sheet.optional)
+        return replace(
+            plan,
+            totals=totals,
+            students_repeat=students_repeat,
+            optional=sheet.optional,
+            total_weights=sheet.total_weights(plan.marks),
+        )
 
     def _named(self, flag: str, fields: list[Field], may_lack: bool) -> list[Field]:
         """All the columns that go by the flag's names. One part of an exam may lack what another has."""

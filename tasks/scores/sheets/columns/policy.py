@@ -81,7 +81,8 @@ def _decide_result(field: Field, sheet: ColumnFacts) -> Decision:
     relation = sheet.relations.get(field)
     if sheet.candidates or field not in sheet.results:
         if field in sheet.results and sheet.lacks_its_parts(field):
-            return Decision(rules.PARTLESS, guess=True)
+            is_counted = bool(sheet.candidates) and sheet.is_added_to(field, tuple(sheet.candidates))
+            return Decision(rules.COUNTED) if is_counted else Decision(rules.PARTLESS, guess=True)
         return Decision(rules.RESULT, relation.parts if relation else ())
     overall = [each for each in sheet.results if each not in sheet.relations and each.highest]
     overall = list(filter(_is_overall_mark, overall))
@@ -198,6 +199,8 @@ def _decide_unknown(field: Field, sheet: ColumnFacts) -> Decision:
     is_rank = sheet.is_rank(field) and field.variety > PROOF + 2 and field.highest > 2 * PROOF
     if is_answer or is_rank or (sheet.has_own_total and (field.is_untitled or not is_like_marks)):
         return Decision(rules.NOT_LIKE_MARKS)
+    if is_like_marks and not sheet.has_own_total and sheet.is_misspelt(field):
+        return Decision(rules.MARK)
     is_one_of_many = sheet.is_in_series(field) or sheet.is_one_block or sheet.is_named_like_a_series(field)
     if is_like_marks and is_one_of_many and not sheet.has_own_total and not sheet.is_survey:
         return Decision(rules.SERIES)

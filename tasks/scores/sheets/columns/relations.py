@@ -25,6 +25,7 @@ MOST_COMPARED = 60
 PROBES = 12
 """The rows on which every run of columns is tried."""
 WEIGHT_STEP = 0.05
+WEIGHT_PLACES = 2
 SPARE_ROWS = 8
 """A fit that is only close takes this many more rows than weights."""
 NUMBERED = re.compile(r"(.*?[^\d _#-])[ _#-]*0?(\d+)")
@@ -42,6 +43,8 @@ class Relation:
     kind: RelationKind
     parts: tuple[Field, ...]
     is_proved: bool = False
+    weights: tuple[float, ...] = ()
+    """Of the parts, where they are such as somebody would type."""
 
 
 def find_relations(columns: list[Field]) -> dict[Field, Relation]:
@@ -70,12 +73,26 @@ def _by_formula(column: Field, others: list[Field], seen: Relation | None) -> Re
     parts = tuple(other for other in others if other.index in column.sources)
     if all(part.kind == "other" for part in parts):
         return seen
+    stated = Target(column).combination_of(parts)
     if seen and seen.kind == "sum" and seen.is_proved:
-        return seen
+        # It names the marks, where the formula may name their subtotals, or differ from row to row.
+        if stated.kind != "sum" or set(seen.parts) <= _read_by(column, others):
+            return seen
     # A subject may be wanted in place of its papers, and a test on another scale in place of its points.
     may_be_wanted = column.kind == "subject" or (column.is_named_for_marks and len(parts) == 1)
-    is_proved = not may_be_wanted or bool(seen and seen.is_proved) or _by_title(column, list(parts)) is not None
-    return Relation(Target(column).combination_of(parts), parts, is_proved)
+    is_named_so = _words(parts[0]) == _words(column) or _by_title(column, list(parts)) is not None
+    is_proved = not may_be_wanted or bool(seen and seen.is_proved) or is_named_so
+    return replace(stated, is_proved=is_proved)
+
+
+def _read_by(column: Field, others: list[Field]) -> set[Field]:
+    """The columns that its formula reads, those that theirs read, and so on."""
+    read: set[Field] = set()
+    places = column.sources
+    while further := {other for other in others if other.index in places} - read:
+        read |= further
+        places = frozenset().union(*(other.sources for other in further))
+    return read
 
 
 def _conversions(columns: list[Field]) -> dict[Field, Relation]:
@@ -190,10 +207,14 @@ class Target:
                 return Relation("rescaled", (other,), is_proved=column.kind == "unknown")
             if same > MOST and column.kind not in (*GENERAL, *RESULTS) and not (is_twin and same == 1):
                 continue
+            if _distinct_rows(np.column_stack([source, stated])) * NEARLY_ALL > len(np.unique(source)) + 1:
+                continue  # Equal marks would stay equal on any scale.
             slope = np.ptp(stated) / np.ptp(source)
             offset = stated.max() - slope * source.max()
             is_proportional = abs(offset) <= 2 * self._rounding
-            agree = abs(source * slope + offset - stated) <= 2 * self._rounding
+            # Two tests on one scale are often within a point of each other.
+            limit = self._rounding if 2 / 3 < slope < 3 / 2 else 2 * self._rounding
+            agree = abs(source * slope + offset - stated) <= limit
             if agree.all() and is_twin and is_proportional and same <= MOST and len(source) > 2:
                 return self._relation("rescaled", (other,), PROVED)
             if agree.mean() >= NEARLY_ALL and (is_proportional or not column.is_named_for_marks):
@@ -224,20 +245,25 @@ class Target:
         if agree.mean() < NEARLY_ALL or len(parts) < 2 or effects.min() < -0.05:
             return None
         is_sum = bool(np.isin(weights, (0, 1)).all())
-        return self._relation("sum" if is_sum else "weighted", parts, bits)
+        relation = self._relation("sum" if is_sum else "weighted", parts, bits)
+        typed = np.where(effects > 0.01, np.round(weights, WEIGHT_PLACES), 0)
+        is_typed = self._is_nearly(cells @ typed)
+        return replace(relation, weights=tuple(typed[effects > 0.01].tolist())) if relation and is_typed else relation
 
-    def combination_of(self, parts: tuple[Field, ...]) -> RelationKind:
+    def combination_of(self, parts: tuple[Field, ...]) -> Relation:
         """What a formula that is known to read these does with them."""
         if len(parts) == 1:
-            return "formula"
+            return Relation("formula", parts)
         cells = self._cells(parts)
         sums, counts = np.nansum(cells, axis=1), np.maximum((~np.isnan(cells)).sum(axis=1), 1)
         if self._is_nearly(sums):
-            return "sum"
+            return Relation("sum", parts)
         if self._is_nearly(sums / len(parts)) or self._is_nearly(sums / counts):
-            return "mean"
+            return Relation("mean", parts)
         weighting = self.weighting_of(parts)
-        return "weighted" if weighting and weighting.parts == parts else "formula"
+        if weighting and weighting.parts == parts:
+            return replace(weighting, kind="weighted")
+        return Relation("formula", parts)
 
     def is_made_of(self, parts: tuple[Field, ...]) -> bool:
         """Whether the figures bear out a header that says so: it grades one part, or takes the best few of several."""

@@ -22,6 +22,7 @@ from tasks.scores.sheets.vocabulary import folded, kind_of
 ROUNDING = POINT // 20
 YEAR_OF_CLASS = re.compile(r"[高初中小]?[1-9一二三四五六七八九](年|학년)|[高初中小][1-6一二三]")
 MARK_WITH_A_NOTE = re.compile(r"[\d.]+ ?[(（*]")
+MISTYPED_MARK = re.compile(r".{0,3}\d.*")
 BAD_CELLS = Message("What do these cells mean?", kind="bad_cells")
 BLANK_CELLS = Message("Where do these students belong?", kind="blank_cells")
 EXTRA_CELLS = Message("Have cells slipped out of their columns?", kind="extra_cells")
@@ -94,6 +95,8 @@ class RowChecks:
             return [Answer(Message("Another table seems to start there. Give each a file or worksheet of its own."))]
         if len(self._plan.marks) > 1 and not is_error(text) and (kind_of(text) != "unknown" or looks_numeric(text)):
             return [Answer(Message("For a row that is no student's"), {"skip_rows": [line]}), *answers]
+        if text[0].isdigit() and len(self._plan.marks) == 1:
+            return answers
         return [*answers, Answer(Message("For a row that is no student's"), {"skip_rows": [line]})]
 
     def _check_totals(self, block: ParsedRows) -> None:
@@ -182,6 +185,6 @@ def _answers(text: str, notation: Notation) -> list[Answer]:
     if sign and replace(notation, provisional=(sign,)).read(text) > BAD:
         return [Answer(Message("For provisional marks, which are scored but not ranked"), {"provisional": [sign]})]
     correct = Answer(Message("Correct the cell. For an absence, leave it blank."))
-    if any(map(str.isdigit, text)) or text != clipped(text):
+    if MISTYPED_MARK.fullmatch(text) or text != clipped(text):
         return [correct]
     return [Answer(Message("For words that mean an absence"), {"absent": [text]}), correct]

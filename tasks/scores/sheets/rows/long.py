@@ -71,7 +71,8 @@ class LongSheet:
                     subjects=listed(derived),
                 )
             )
-        return records.filter(as_mask(pc.is_in(records["subject"], pa.array(wanted, pa.string()))))
+        scored = as_mask(pc.is_in(records["subject"], pa.array(wanted, pa.string())))
+        return _with_listed_only(records, scored) if wanted else records.filter(scored)
 
     def _named(self, flag: str, found: list[str]) -> list[str]:
         """The subjects that a flag names. One that names a column instead has been followed already."""
@@ -144,6 +145,19 @@ def _records(block: ParsedRows) -> pa.Table:
     words = pa.array(block.words[:, 0], pa.string()) if block.words.size else pa.nulls(len(block), pa.string())
     records = records.append_column("word", words)
     return records.append_column("provisional", [block.provisional[:, 0]]) if block.provisional.size else records
+
+
+def _with_listed_only(records: pa.Table, scored: Mask) -> pa.Table:
+    """The scored rows. A student who has an id and a name, but no row with a subject, gets a blank in the first."""
+    listed = ~is_filled(records["subject"]) & is_filled(records["id"]) & is_filled(records["name"])
+    if not listed.any():
+        return records.filter(scored)
+    students = Numbering.of(records["id"])
+    listed &= ~np.isin(students.numbers, students.numbers[scored]) & np.isin(
+        np.arange(len(listed)), students.first_rows
+    )
+    subjects = pc.if_else(listed, records["subject"][int(scored.argmax())], records["subject"])
+    return records.set_column(records.column_names.index("subject"), "subject", subjects).filter(scored | listed)
 
 
 def _is_result(subject: str) -> bool:

@@ -1,5 +1,6 @@
 """Tells students from the rows around them, by putting each row that stands out to the policy."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -25,6 +26,8 @@ from tasks.scores.sheets.rows.policy import Ruling
 from tasks.scores.sheets.rules import Fate
 
 ROWS_ASIDE_KEPT = 1000
+LONG_NUMBER = re.compile(r"\w?\d{7,}\w?")
+"""A student's id, even where the others have no letter."""
 
 
 def ask_if_student(line: int, cause: Message, guess: bool, questions: Questions) -> None:
@@ -115,7 +118,9 @@ class StudentFilter:
         ids, names = (block.people[column].take(rows).to_pylist() for column in ("id", "name"))
         lines = block.lines[rows].tolist()
         for index, line, id, name, points in zip(indices, lines, ids, names, block.points[rows], strict=True):
-            has_odd_id = bool(id and usual and not name) and pattern_of(id) not in usual
+            has_odd_id = (
+                bool(id and usual and not name) and pattern_of(id) not in usual and not LONG_NUMBER.fullmatch(id)
+            )
             has_id = bool(id) and not is_phrase(id, usual)
             is_identified = has_id and (bool(name) or (identity.has_numbered_ids and not has_odd_id))
             lacks_id = identity.id is not None and identity.id.fill > 0.9 and not id

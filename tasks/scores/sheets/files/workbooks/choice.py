@@ -20,7 +20,11 @@ MOST_ROWS = 5000
 """Longer worksheets are not compared row by row."""
 MOST_UNKNOWN_WORDS = 2
 """More may be students' names."""
+FEW_BESIDE = 0.2
+"""A first worksheet with less than this share of another's rows is a report card, or a list of the best."""
 LETTER_GRADE = re.compile(r"[A-FS][+-]?")
+WORDS = re.compile(r"\D{3,}")
+"""Neither a number nor a grade."""
 WHO = PERSONAL - {"counter"}
 ABOUT_STUDENTS = PERSONAL | {"group", "code", "other"}
 
@@ -46,6 +50,17 @@ class Contents:
         """The filled cells of each row but the titles, which have one cell of text."""
         cells = (list(filter(None, row.cells)) for row in self._rows)
         return [row for row in cells if len(row) > 1 or any(map(looks_numeric, row))]
+
+    @cached_property
+    def statements(self) -> list[list[str]]:
+        """`table`, or where a header tells them, just each row's id, name and marks. A rank differs from list to list."""
+        if not self.students or not self.subjects:
+            return self.table
+        ranks = {index for index in self._numbers if is_listed(self._columns[index][0], "one_is_best")}
+        told = [index for index, (_, kind) in enumerate(self._columns) if kind in WHO or index in self._numbers]
+        told = [index for index in told if index not in ranks or self._columns[index][1] != "derived"]
+        rows = ([row.cell(index) for index in told] + row.cells[len(self._columns) :] for row in self._body)
+        return [cells for row in rows if (cells := list(filter(None, row)))]
 
     @cached_property
     def words(self) -> set[str]:
@@ -81,12 +96,28 @@ class Contents:
 
     @property
     def is_roster(self) -> bool:
-        """Whether all that it says of its students is under headers that are known for no mark."""
-        filled = {index for row in self._body for index, cell in enumerate(row.cells) if cell}
-        if not self.students or max(filled) >= len(self._columns):
+        """Whether all that it says of its students is under headers that are known for no mark, or is in words."""
+        cells = [(index, cell) for row in self._body for index, cell in enumerate(row.cells) if cell]
+        if not self.students or max(index for index, _ in cells) >= len(self._columns):
             return False
-        columns = [self._columns[index] for index in filled]
-        return all(kind in ABOUT_STUDENTS and not is_listed(title, "attendance") for title, kind in columns)
+        unlike_words = {index for index, cell in cells if not WORDS.fullmatch(cell)}
+        for index in {index for index, _ in cells}:
+            title, kind = self._columns[index]
+            is_words = kind == "unknown" and index not in unlike_words
+            if not is_words and (kind not in ABOUT_STUDENTS or is_listed(title, "attendance")):
+                return False
+        return True
+
+    @property
+    def awaits_marks(self) -> bool:
+        """As a class does whose marks have not been typed yet."""
+        return any(kind in OPEN and kind != "unknown" for _, kind in self._columns)
+
+    @property
+    def is_about_other_things(self) -> bool:
+        """Whether it has a header, in which some words are known, and none for students or for marks."""
+        kinds = {kind for _, kind in self._columns}
+        return "other" in kinds and kinds <= {"other", "unknown", "code", "counter"}
 
     @cached_property
     def is_worked_out(self) -> bool:
@@ -123,7 +154,10 @@ def worksheets_of_one_exam(sheets: Mapping[str, Contents]) -> list[str]:
     marked = {name: sheet for name, sheet in sheets.items() if sheet.students and sheet.subjects}
     typed = {name: sheet for name, sheet in marked.items() if not sheet.is_worked_out} or marked
     exam: list[str] = []
+    longest = max((sheet.shape[0] for sheet in typed.values()), default=0)
     for name, sheet in typed.items():
+        if not exam and sheet.shape[0] < FEW_BESIDE * longest:
+            continue
         chosen = [typed[each] for each in exam]
         same_students = [other for other in chosen if max(sheet.share_in(other), other.share_in(sheet)) > MOST]
         same_subjects = [other for other in chosen if _have_like_subjects(sheet, other)]
@@ -145,7 +179,7 @@ def _have_like_subjects(one: Contents, other: Contents) -> bool:
 def _adds_nothing(tab: str, sheet: Contents, whole: Contents) -> bool:
     """Weights, full marks and keys would bear on the figures. Among settings, full marks are usually just noted."""
     if sheet.students:
-        return sheet.is_roster and sheet.share_in(whole) > MOST
+        return sheet.is_roster and (sheet.share_in(whole) > MOST or not sheet.awaits_marks)
     bearing = ("weights", "answer_key") if _is_helper(tab) else ("weights", "answer_key", "full_marks")
     if any(labels_row(word, name) for word in sheet.words for name in bearing):
         return False
@@ -169,7 +203,7 @@ def _labels_a_figure(word: str) -> bool:
 
 
 def _is_unrelated(sheet: Contents, whole: Contents) -> bool:
-    """It is too narrow for a class, and neither its words, its students nor its length would make it a subject."""
+    """It is no class, and neither its words, its students nor its length would make it a subject."""
     words = sheet.words | sheet.lone_words
     if any(folded(word) in whole.subjects or kind_of(word) in ("subject", "points") for word in words):
         return False
@@ -177,23 +211,25 @@ def _is_unrelated(sheet: Contents, whole: Contents) -> bool:
     if len(cells & whole.students) > MOST * sheet.shape[0]:
         return False
     (rows, width), (students, _) = sheet.shape, whole.shape
-    return width <= whole.fewest_marks and abs(rows - students) > 1
+    return (width <= whole.fewest_marks or sheet.is_about_other_things) and abs(rows - students) > 1
 
 
 def _are_the_same_students(sheets: list[Contents], whole: Contents) -> bool:
-    """Sorted, split by class or cut down to a subject. With somebody missing, they may be the list that counts."""
+    """Sorted, split by class or cut down to a subject. With a few missing, they may be the list that counts."""
     holding = defaultdict(list)
     for number, row in enumerate(whole.table):
         for cell in set(row):
             holding[cell].append(number)
-    unseen = {number for number, row in enumerate(whole.table) if any(map(looks_numeric, row))}
-    for cells in dict.fromkeys(tuple(row) for sheet in sheets for row in sheet.table):
+    everyone = {number for number, row in enumerate(whole.table) if any(map(looks_numeric, row))}
+    unseen = set(everyone)
+    for cells in dict.fromkeys(tuple(row) for sheet in sheets for row in sheet.statements):
         likely = min((holding[cell] for cell in cells), key=len)
         found = [number for number in likely if _is_within(cells, whole.table[number])]
         if not found:
             return False
         unseen.difference_update(found)
-    return not unseen
+    are_extracts = len(unseen) > MOST * len(everyone) and all(sheet.subjects <= whole.subjects for sheet in sheets)
+    return not unseen or are_extracts
 
 
 def _is_within(part: tuple[str, ...], row: list[str]) -> bool:
