@@ -21,6 +21,11 @@ from tasks.scores.subject_names import quoted
 FEWEST_ITEMS = 3
 UNANSWERED = 0.04
 MOST_CHOICES = 9
+STEPS_FROM_ONE = (
+    {1, 1.3, 1.7, 2, 2.3, 2.7, 3, 3.3, 3.7, 4, 5},
+    {1, 1.25, 1.5, 1.75, 2, 2.25, 2.5, 2.75, 3, 4, 5},
+)
+"""The grades of German and of Philippine universities."""
 CHOICE = re.compile(r"[a-eア-オ1-9]([,+ ]?[a-eア-オ1-9])?", re.IGNORECASE)
 WITH_A_KEY = Message("To mark them, give a key")
 Decisions = dict[Field, Decision]
@@ -82,7 +87,7 @@ def ask_about_chosen_answers(marks: list[Field], questions: Questions) -> None:
 def ask_which_end_is_best(marks: list[Field], questions: Questions) -> None:
     ranks = [field for field in marks if len(field.marks) and field.marks.min() >= 1]
     ranks = [field for field in ranks if field.kind == "derived" or field.highest <= HIGHEST_LEVEL]
-    ranks = [field for field in ranks if is_listed(field.title, "one_is_best")]
+    ranks = [field for field in ranks if _has_steps_from_one(field) or is_listed(field.title, "one_is_best")]
     if not ranks:
         return
     names = [field.flag_name for field in ranks]
@@ -94,6 +99,13 @@ def ask_which_end_is_best(marks: list[Field], questions: Questions) -> None:
         Answer(Message("To add a line on which the best ranks first"), {"keep_scale": names, "totals": formula}),
         Answer(Message("If a high mark is good"), {"keep_scale": names}),
     )
+
+
+def _has_steps_from_one(field: Field) -> bool:
+    """Grade points of 4.0 at best take the German steps too, but lie higher."""
+    marks = set(field.marks.tolist())
+    is_stepped = len(field.marks) >= PROOF and sum(mark % 0.5 > 0 for mark in marks) > 1
+    return is_stepped and any(marks <= steps for steps in STEPS_FROM_ONE) and bool(np.median(field.marks) < 3)
 
 
 def ask_about_terms(

@@ -12,6 +12,7 @@ from tasks.scores.sheets.columns.identity import Identity, holds_codes
 from tasks.scores.sheets.columns.relations import NEARLY_ALL, SPARE_ROWS, Relation, find_relations
 from tasks.scores.sheets.vocabulary import (
     BRACKETS,
+    LANGUAGES,
     ends_unknown,
     folded,
     is_listed,
@@ -237,7 +238,9 @@ class ColumnFacts:
 
     def is_misspelt(self, field: Field) -> bool:
         """Chemisty, beside other subjects."""
-        return any(other.kind == "subject" for other in self.known) and is_misspelt_subject(field.title)
+        subjects = [other.title for other in self.known if other.kind == "subject"]
+        languages = [each for each in LANGUAGES if any(kind_of(title, (each,)) == "subject" for title in subjects)]
+        return is_misspelt_subject(field.title, languages)
 
     def is_in_series(self, field: Field) -> bool:
         """Whether other headers differ from its own only in their numbers, as H1 to H10 and CS101 and MA102 do."""

@@ -1,5 +1,6 @@
 """What a header means where its words alone do not say, and the full marks that it states."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from tasks.scores.schemas import POINT
-from tasks.scores.sheets.columns.fields import MOST, OPEN, Field
+from tasks.scores.sheets.columns.fields import MOST, NAMED_FOR_MARKS, OPEN, Field
 from tasks.scores.sheets.columns.systems import CourseSystem, system_of
 from tasks.scores.sheets.columns.top_rows import states_weights
 from tasks.scores.sheets.grid import Row
@@ -27,6 +28,7 @@ from tasks.scores.sheets.vocabulary import (
 ROWS_BELOW = 3
 """A row of full marks may come this far below the header."""
 LAST_SCHOOL_YEAR = 13
+NOTE = re.compile(r"(?<![a-z])notes?(?![a-z])", re.IGNORECASE)
 
 
 class Meanings:
@@ -72,7 +74,7 @@ class Meanings:
             return "item" if self.system else "assessment"
         if field.is_text:
             return self._kind_of_text(field)
-        if kind == "other" and field.fill > MOST and kind_of(field.title, ("fr", "de")) == "assessment":
+        if kind == "other" and field.fill > MOST and NOTE.search(field.title):
             return self._kind_of_note(field)
         if kind == "unknown" and words_of("question").fullmatch(field.title):
             is_data_frame = any(other.title == "0" for other in self._fields[:2])
@@ -96,8 +98,10 @@ class Meanings:
 
     def _kind_of_note(self, field: Field) -> Kind:
         """Note is a remark in English, and a mark in French or German. After other marks it is what they led to."""
-        if not field.title.isalpha():
-            return "assessment"
+        rest = NOTE.sub("", field.title).strip(" _-")
+        if rest:
+            is_mark = kind_of(rest) in NAMED_FOR_MARKS or kind_of(field.title, ("fr", "de")) == "assessment"
+            return "assessment" if is_mark and kind_of(rest) != "other" else "other"
         has_rivals = any(
             other.kind in OPEN and other.kind != "unknown" and other.number_share for other in self._fields
         )

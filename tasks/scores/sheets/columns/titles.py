@@ -33,6 +33,8 @@ def joined_title(parts: list[str]) -> str:
 
 def joined_kind(parts: list[str]) -> Kind:
     kinds = [kind_of(part) for part in parts]
+    if kinds[-1:] == ["other"] and kinds[0] in ("derived", "total"):  # Average over Attendance.
+        return "derived"
     if kinds and kinds[-1] not in ("unknown", "points", "doubtful", "subject", "assessment"):
         return kinds[-1]
     if "total" in kinds and kinds[-1] == "subject":  # 5教科 over 国語 may be a heading, and 合計 over it a sum.

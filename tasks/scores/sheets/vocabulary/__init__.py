@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, Literal, get_args
@@ -47,7 +46,6 @@ TERM_KINDS: dict[str, Kind] = {"neutral": "points", "assessment": "assessment", 
 LONGEST_TERM = 6
 """In words."""
 SHORTEST_MISSPELT = 6
-LIKE_SPELLING = 0.85
 
 ONE_WORD = re.compile(r"[a-z]+ ?\d*")
 BETWEEN_WORDS = re.compile(r"[\s\d,&+:;#%]+")
@@ -148,16 +146,23 @@ def _kind_by_terms(header: str, language: str) -> Kind:
     return "assessment" if "assessment" in kinds else "subject" if "subject" in kinds else "unknown"
 
 
-def is_misspelt_subject(header: str) -> bool:
-    """Chemisty. A short word is as close to many others."""
+def is_misspelt_subject(header: str, languages: Iterable[str]) -> bool:
+    """A letter is dropped, added or out of place, as in Chemisty. A wrong letter too often gives another word."""
     word = _plain(_bare(header))
     if len(word) < SHORTEST_MISSPELT or not word.isalpha():
         return False
-    spellings = set()
-    for language in _fitting(word):
-        spellings |= {*_terms(language), *re.findall(r"\w+", " ".join(_listed("columns", "subject", [language])))}
-    close = get_close_matches(word, [each for each in spellings if each[:1] == word[0]], 1, LIKE_SPELLING)
-    return bool(close) and kind_of(close[0]) == "subject"
+    for language in _fitting(word, tuple(languages)):
+        for known in {*_terms(language), *re.findall(r"\w+", " ".join(_listed("columns", "subject", [language])))}:
+            if known[0] == word[0] and _is_a_slip_for(word, known) and kind_of(known) == "subject":
+                return True
+    return False
+
+
+def _is_a_slip_for(word: str, known: str) -> bool:
+    short, long = sorted((word, known), key=len)
+    if len(short) == len(long):
+        return sorted(word) == sorted(known) and sum(map(str.__ne__, word, known)) == 2
+    return any(long[:place] + long[place + 1 :] == short for place in range(len(long)))
 
 
 def _bare(header: str) -> str:
