@@ -20,9 +20,10 @@ from tasks.scores.page.formulas import course_groups
 from tasks.scores.page.notes import Binned, Label, move, remove
 from tasks.scores.page.preview import first_choices, preview
 from tasks.scores.page.shelf import FLAGS, KeptExam, Shelf
-from tasks.scores.parts.listing import SHEET_SUFFIX, stem, subject_in
+from tasks.scores.parts.listing import SHEET_SUFFIX, stem
 from tasks.scores.parts.opening import ALL
 from tasks.scores.series.worksheets import exams_in
+from tasks.scores.sheets.part_names import subject_in
 from tasks.scores.titles import class_in
 
 

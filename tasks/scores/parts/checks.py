@@ -8,9 +8,10 @@ from statistics import mode
 
 from tasks.core.messages import Message, WayOut, first_few
 from tasks.core.stats.integers import ABSENT, BLANK, Integers
-from tasks.scores.parts.listing import names_results, subject_in
+from tasks.scores.parts.listing import names_results
 from tasks.scores.parts.matching import NAMES_SHOWN, ExamFlags, Matching, Part, unlikely
 from tasks.scores.parts.subjects import Subjects, are_two_subjects, is_among
+from tasks.scores.sheets.part_names import subject_in
 from tasks.scores.sheets.vocabulary import kind_of
 from tasks.scores.students.keys import mostly_shared
 from tasks.scores.students.register import AS_OTHERS, BY_ID, BY_NAME, Identity, MatchBy, pairs_shown, two_ids

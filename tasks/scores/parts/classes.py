@@ -11,9 +11,10 @@ from tasks.core.errors import BadInput
 from tasks.core.messages import Message, Place, WayOut
 from tasks.core.text import folded
 from tasks.scores.options.parts import SHEET
-from tasks.scores.parts.listing import named_among, subject_in
+from tasks.scores.parts.listing import named_among
 from tasks.scores.parts.matching import ExamFlags, Matching, Part
 from tasks.scores.schemas import Marks
+from tasks.scores.sheets.part_names import subject_in
 from tasks.scores.sheets.vocabulary import group_level
 from tasks.scores.titles import class_in, common_words, words_of, year_in, year_number
 

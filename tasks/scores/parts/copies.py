@@ -10,10 +10,10 @@ from tasks.core.errors import BadInput
 from tasks.core.messages import Message, WayOut
 from tasks.core.stats.integers import ABSENT, BLANK, Booleans, Integers
 from tasks.core.text import squeezed
-from tasks.scores.parts.listing import subject_in
 from tasks.scores.parts.matching import ExamFlags, Matching, Part, unlikely
 from tasks.scores.parts.subjects import Subjects, has_general_header, is_among, subject_key
 from tasks.scores.schemas import POINT
+from tasks.scores.sheets.part_names import subject_in
 from tasks.scores.sheets.vocabulary import kind_of
 from tasks.scores.students.keys import mostly_shared
 from tasks.scores.students.register import AS_OTHERS

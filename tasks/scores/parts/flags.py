@@ -8,9 +8,9 @@ from tasks.core.flags import names
 from tasks.core.messages import Message, WayOut
 from tasks.scores.options import PartOptions, SheetOptions
 from tasks.scores.options.parts import SHEET, FlagsByPart, typed_by_part
-from tasks.scores.parts.listing import subject_in
 from tasks.scores.parts.opening import OpenPart
 from tasks.scores.parts.subjects import GENERAL, is_among
+from tasks.scores.sheets.part_names import subject_in
 from tasks.scores.sheets.vocabulary import folded, group_level, kind_of
 from tasks.scores.titles import class_in, year_in
 

@@ -13,8 +13,9 @@ from tasks.core.messages import Message, WayOut
 from tasks.core.storage import Location
 from tasks.core.text import folded
 from tasks.scores.ordering import natural
+from tasks.scores.sheets.part_names import subject_in
 from tasks.scores.sheets.vocabulary import kind_of
-from tasks.scores.titles import HELPER, MAKE_UP, RESULTS, class_in, common_words, without_class, words_of, year_in
+from tasks.scores.titles import HELPER, RESULTS, class_in, common_words, without_class, words_of, year_in
 
 SHEET_SUFFIX = re.compile(r"(?i)\.((csv|tsv|txt)(\.(gz|bz2|xz|zst|zip))?|xls[xmb]?|ods|parquet)$")
 OTHER_SHEET_SUFFIX = re.compile(
@@ -126,11 +127,6 @@ def named_among(given: Collection[str], *names: str) -> list[str]:
 
 
 @lru_cache(4096)
-def subject_in(name: str) -> str:
-    """The words of a file's or worksheet's name that are known as school subjects."""
-    return " ".join(word for word in without_class(MAKE_UP.sub(" ", name)) if kind_of(word) == "subject")
-
-
 def names_results(name: str) -> bool:
     """Whether a name is that of totals, grades, targets, a roster or the like, and not of a paper's marks."""
     words = re.sub(r"^\d+\.? ", "", " ".join(without_class(name)))

@@ -7,12 +7,13 @@ from tasks.core.errors import BadInput
 from tasks.core.flags import names
 from tasks.core.messages import Place, WayOut
 from tasks.scores.options import PartOptions, SheetOptions
-from tasks.scores.parts.listing import Listing, named_among, stem, subject_in
+from tasks.scores.parts.listing import Listing, named_among, stem
 from tasks.scores.sheets.columns.header import find_header
 from tasks.scores.sheets.files import SheetFile
 from tasks.scores.sheets.grid import Grid
+from tasks.scores.sheets.part_names import is_helper
 from tasks.scores.sheets.vocabulary import folded, group_level, kind_of
-from tasks.scores.titles import HELPER, MAKE_UP, UNNAMED_TAB
+from tasks.scores.titles import MAKE_UP, UNNAMED_TAB
 
 ALL = "all"
 STUDENT_HEADERS = ("id", "roll", "login", "name", "name_part")
@@ -87,17 +88,13 @@ def open_parts(
                 left_out += given
                 continue
             flags = own.get(name, {}) | own.get(f"{file_name}/{tab.strip()}", {}) | own.get(key, {}) | {"sheet": tab}
-            is_optional = wanted == ALL and len(tabs) > 1 and (_is_helper(tab) or not file.holds_numbers(tab))
+            is_optional = wanted == ALL and len(tabs) > 1 and (is_helper(tab) or not file.holds_numbers(tab))
             parts.append(OpenPart(name, label, key, file, for_file.replace(**flags), is_optional))
     if not parts:
         raise BadInput("it leaves no sheet to read.", place=Place(flag="leave_out"))
     if not in_series:
         _refuse_unknown_parts(part_options, known, left_out, parts)
     return parts
-
-
-def _is_helper(tab: str) -> bool:
-    return bool(HELPER.search(tab)) and not subject_in(tab)
 
 
 def _refuse_unknown_parts(given: PartOptions, known: set[str], left_out: list[str], parts: list[OpenPart]) -> None:

@@ -31,12 +31,13 @@ from tasks.scores.parts.flags import (
     with_each_way_out,
     with_ways_out,
 )
-from tasks.scores.parts.listing import Listing, named_among, subject_in
+from tasks.scores.parts.listing import Listing, named_among
 from tasks.scores.parts.matching import ExamFlags, Part, match
 from tasks.scores.parts.opening import ALL, OpenPart, open_parts
 from tasks.scores.parts.subjects import has_general_header, is_among, refuse_unknown
 from tasks.scores.reading import SheetReading
 from tasks.scores.schemas import Marks
+from tasks.scores.sheets.part_names import subject_in
 from tasks.scores.sheets.reader import SheetReader
 from tasks.scores.sheets.rows.wide import batch_ranges
 from tasks.scores.students import id_key
@@ -260,7 +261,7 @@ class ExamReader:
             singly = [] if any(map(class_in, tabs)) else list(map(_reading_only, with_make_ups(tabs).values()))
             if singly and _are_several_exams(failure.message):
                 return with_ways_out(refusal, *singly, details=[Message("To score them all, run ExamSeries.")])
-            if ways and all(way.flags.keys() == {"sheet"} for way in ways):
+            if ways and failure.message.kind != "questions" and all(way.flags.keys() == {"sheet"} for way in ways):
                 return with_ways_out(refusal, *ways)
             if singly and of_one_exam not in ([], tabs) and len(self._listing.sheets) == 1:
                 exams = [own for tab, own in with_make_ups(tabs).items() if tab in of_one_exam]

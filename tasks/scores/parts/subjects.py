@@ -9,8 +9,8 @@ from tasks.core.errors import BadInput
 from tasks.core.messages import Place, WayOut
 from tasks.core.stats.integers import BLANK
 from tasks.core.text import squeezed
-from tasks.scores.parts.listing import subject_in
 from tasks.scores.parts.matching import ExamFlags, Matching, Part
+from tasks.scores.sheets.part_names import subject_in
 from tasks.scores.sheets.vocabulary import kind_of, without_full_marks
 from tasks.scores.subject_names import find_subject
 from tasks.scores.titles import class_in, common_words, without_class, words_of

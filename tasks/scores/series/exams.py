@@ -12,7 +12,8 @@ from tasks.core.storage import Location
 from tasks.core.text import file_name
 from tasks.scores.options import PartOptions, SeriesOptions, SheetOptions
 from tasks.scores.ordering import APRIL, JANUARY, SEPTEMBER, in_order_of_time
-from tasks.scores.parts.listing import Listing, is_glob, named_among, names_results, stem, subject_in
+from tasks.scores.parts.listing import Listing, is_glob, named_among, names_results, stem
+from tasks.scores.sheets.part_names import subject_in
 from tasks.scores.titles import (
     LAST_YEAR,
     MAKE_UP,

@@ -112,7 +112,7 @@ class SheetReader:
             full_marks={subject: full / POINT for subject, full in full_marks.items()},
             weights=scales.weights,
             total_weights=dict(zip(plan.subjects, plan.total_weights, strict=False)),
-            optional=[name for field, name in zip(plan.marks, plan.subjects, strict=True) if field in plan.optional],
+            optional=[name for name, field in scales.columns(subjects) if plan.subject_key or field in plan.optional],
             in_percent=[subject for subject, field in scales.columns(subjects) if field.notation.scale == "%"],
         )
 

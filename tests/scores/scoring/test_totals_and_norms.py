@@ -129,6 +129,44 @@ def test_a_row_of_weights_is_asked_about_with_all_else(sheet):
         scores(source, bands="A=90,B")
 
 
+COURSEWORK = [(72, 65, 90), (55, 81, 48), (93, 70, 77), (40, 58, 64), (86, 99, 52), (67, 44, 83), (78, 62, 35)]
+
+
+@pytest.mark.parametrize("source", ["one sheet", "two classes"])
+def test_a_total_that_the_sheet_weights_is_asked_about(sheet, source):
+    def class_of(letter, marks):
+        lines = (f"{letter}{a},{a},{b},{(a + b) / 2},{c},{(a + b + 3 * c) / 5}\n" for a, b, c in marks)
+        return sheet("id,Quiz 1,Quiz 2,Average,Exam,Total\n" + "".join(lines), f"Class {letter}.csv")
+
+    path, totals = class_of("A", COURSEWORK), [(a + b + 3 * c) / 5 for a, b, c in COURSEWORK]
+    if source == "two classes":
+        path = class_of("B", [(c, a, b) for a, b, c in COURSEWORK]).parent
+    weighted, plain = offers(path)
+    assert weighted == {"totals": "Total=0.2*Quiz 1+0.2*Quiz 2+0.6*Exam"}
+    assert column(scores(path, **weighted)[0], "Total")[:7] == totals
+    assert column(scores(path, **plain)[0], "Total")[:7] == list(map(sum, COURSEWORK))
+
+
+def test_a_total_that_is_the_mean_moves_nobody_and_is_not_asked_about(sheet):
+    rows = (f"s{n},{a},{b},{(a + b) / 2}\n" for n, (a, b, _) in enumerate(COURSEWORK))
+    frame, _ = scores(sheet("id,Quiz,Exam,Total\n" + "".join(rows)))
+    assert column(frame, "Total") == [a + b for a, b, _ in COURSEWORK]
+
+
+def test_students_with_no_mark_at_all_raise_no_doubt_about_blanks(sheet):
+    frame, _ = scores(sheet("id,math,art\na,50,60\nb,70,40\nc,,\nd,,\ne,,\n"))
+    assert column(frame, "Total") == [110, 110, None, None, None]
+    frame, _ = scores(sheet(CHOICES + "s12,,,\n"), electives="physics,biology")
+    assert column(frame, "Total")[-2:] == [109, None]
+
+
+def test_a_long_sheet_in_which_all_have_as_many_rows_shows_electives(sheet):
+    rows = (f"s{n},math,{50 + n}\ns{n},{'physics' if n % 2 else 'biology'},{90 - 3 * n}\n" for n in range(6))
+    text = "id,subject,score\n" + "".join(rows)
+    assert column(scores(sheet(text))[0], "Total") == [140 - 2 * n for n in range(6)]
+    assert {"blanks": "absent"} in offers(sheet(text + "s6,math,70\ns7,math,44\n"))
+
+
 @pytest.fixture
 def issued(build, sheet, tmp_path):
     flags = {"sigma": "sample", "group_by": "class", "totals": "W=2*math+art"}

@@ -128,3 +128,17 @@ def test_a_worksheet_of_formulas_may_hold_marks_of_its_own(sheets):
 def test_a_formula_may_read_beyond_the_table(sheets):
     zeros = formulas("=SUM(X#:Z#)", lambda _: 0, A)
     assert sheets.as_advised(workbook(Marks=table("Name,Math,Art,Yht", A, B, zeros)), "Yht").names == NAMES
+
+
+def test_a_subtotal_is_checked_against_what_its_formula_adds(sheets):
+    """By their figures alone, both subtotals would be the sum of the first two columns."""
+    done, most = [1, 1, 1, 1], [1, 0, 1, 1]
+    first = formulas("=B#+C#", lambda a, b: a + b, done, done)
+    second = formulas("=E#+F#", lambda a, b: a + b, done, most)
+    sheet = table("Name,Quiz 1,Quiz 2,Quiz Total,Lab 1,Lab 2,Lab Total", done, done, first, done, most, second)
+    assert sheets.read(workbook(Marks=sheet)).subjects == ["Quiz 1", "Quiz 2", "Lab 1", "Lab 2"]
+
+
+def test_a_test_again_by_a_formula_under_its_own_name_is_set_aside(sheets):
+    sheet = table("Name,Safety test,safety test", C, formulas("=B#*10", lambda mark: mark * 10, C))
+    assert sheets.read(workbook(Marks=sheet)).points == [[mark] for mark in C]

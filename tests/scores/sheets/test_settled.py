@@ -42,6 +42,12 @@ MADE_FROM_IT = {
     "grades": [[["Grade", "Count"], ["A", 1], ["B", 3], ["C", 2]]],
     "a chart's figures": [[[40, 1], [60, 3], [80, 2]]],
     "a roster": [[["Name", "Age"], *([name, 15] for name in NAMES)]],
+    "ranks in one subject": [
+        [["Name", "Art", "Rank"], *([r[0], r[2], 6 - n] for n, r in enumerate(sorted(ROWS, key=lambda r: r[2])))]
+    ],
+    "the best two": [[HEADER, *ROWS[4:]]],
+    "other people": [[["Name", "Age", "Lempiruoka"], ["Gus", 40, "soup"], ["Hal", 52, "bread"]]],
+    "other things": [[["City", "Myynti", "Kulut"], *([city, 1200, 800] for city in ("Oulu", "Turku", "Pori"))]],
 }
 MAY_COUNT = {
     "one student fewer": [HEADER, *ROWS[1:]],
@@ -53,6 +59,9 @@ MAY_COUNT = {
     "points for attendance": [["Name", "Attendance"], *([name, 8] for name in NAMES)],
     "one column of marks": [["Music"], [50], [60]],
     "weights": [["Subject", "Weight"], ["Math", 70], ["Art", 30]],
+    "a class whose marks are to come": [HEADER, ["Gus"], ["Hal"], ["Average", 0, 0]],
+    "another exam's totals": [["Name", "Total"], *([name, 120 + n] for n, name in enumerate(NAMES))],
+    "a retake by two": [HEADER, ["Al", 70, 85], ["Cy", 60, 90]],
     "a class on its side": [["Subject", "Gus", "Hal"], ["Math", 50, 60], ["Art", 70, 80]],
 }
 
@@ -77,6 +86,86 @@ def test_short_forms_amid_known_ones_are_subjects(sheets):
 def test_columns_with_no_header_on_one_scale_are_marks(sheets):
     assert sheets.read(text(*MARKS)).points == MARKS
     sheets.refused(text(*([*marks, 100 + marks[0] % 7 * 12] for marks in MARKS)), "column 7")
+
+
+OUT_OF_20 = [[round(mark / 5, 1) for mark in marks[:4]] for marks in MARKS]
+
+
+@pytest.mark.parametrize("header", [[], ["Name", "QX", "PZ", "DS", "DBMS"], ["Name", "QX", "PZ", "VV", "WQ"]])
+def test_like_columns_under_short_forms_or_no_header_are_marks(sheets, header):
+    rows = [[name, *marks] for name, marks in zip(NAMES, OUT_OF_20, strict=True)]
+    assert sheets.read(text(*filter(None, [header]), *rows)).points == OUT_OF_20
+    aged = ([row[0], 17 + number % 3, *row[2:]] for number, row in enumerate(rows))
+    sheets.refused(text(*filter(None, [header]), *aged), "Are these columns marks?")
+
+
+@pytest.mark.parametrize("title", ["Chemisty", "Englsih", "Mathemathics"])
+def test_a_misspelt_subject_beside_others_is_one(sheets, title):
+    assert sheets.read(under(f"Name,Physics,{title}")).subjects == ["Physics", title]
+
+
+@pytest.mark.parametrize("title", ["Altitude", "Waiting", "Letters", "Marking", "R Ecology"])
+def test_a_word_that_is_only_near_a_subject_is_asked_about(sheets, title):
+    sheets.refused(under(f"Name,Physics,{title}"), title)
+
+
+def test_telephone_numbers_are_not_telugu(sheets):
+    rows = ([name, 5550140 + 17 * number, math] for number, (name, math, _) in enumerate(ROWS))
+    assert sheets.read(text(["Name", "Tel", "Math"], *rows)).subjects == ["Math"]
+    assert sheets.read(under("Name,Tel,Math")).subjects == ["Tel", "Math"]
+
+
+def test_a_word_is_taken_in_the_language_of_the_other_headers(sheets):
+    assert sheets.read(under("Họ tên,Toán,Văn,Địa")).subjects == ["Toán", "Văn", "Địa"]
+    assert sheets.read(under("Nombre,Matemáticas,Lengua,Día")).subjects == ["Matemáticas", "Lengua"]
+
+
+@pytest.mark.parametrize("header", ["Nom,Physique,Maths Note", "Name,Physik,Deutsch Note"])
+def test_a_note_after_a_subject_is_its_mark(sheets, header):
+    assert sheets.read(under(header)).subjects == header.split(",")[1:]
+
+
+@pytest.mark.parametrize("grades", [[1.25, 2.75, 1, 5, 2.5, 1.75], [1.3, 2.7, 2, 5, 1.7, 3.3]])
+def test_the_steps_of_a_scale_show_that_one_is_best(sheets, grades):
+    sheets.refused(text(["Name", "Exam"], *zip(NAMES, grades, strict=True)), "Is 1 the best mark?")
+
+
+@pytest.mark.parametrize("grades", [[3.7, 4, 3.3, 2.7, 3, 4], [1.5, 2, 3, 2.5, 1, 3], [4.25, 2.75, 1, 5, 2.5, 1.75]])
+def test_other_small_marks_are_good_when_high(sheets, grades):
+    assert sheets.read(text(["Name", "Exam"], *zip(NAMES, grades, strict=True))).points == [[each] for each in grades]
+
+
+def test_tests_within_a_point_of_each_other_are_two_tests(sheets):
+    rows = ([f"s{n}", 8 + n, 8 + n + (1 if n % 2 else -1)] for n in range(12))
+    assert sheets.read(text(["ID", "DS1", "DS2"], *rows)).subjects == ["DS1", "DS2"]
+
+
+def test_a_first_student_with_the_best_round_marks_is_no_row_of_full_marks(sheets):
+    rows = [[name, math - 20, art - 15] for name, math, art in ROWS]
+    assert sheets.read(text(HEADER, ["Gus", 85, 90], *rows)).names[0] == "Gus"
+    sheets.refused(text(HEADER, ["Gus", 80, 90], *rows), "line 2")
+
+
+def test_a_long_id_with_a_letter_is_a_students(sheets):
+    ids = ["Ç19056064", *(str(20028606 + 7 * number) for number in range(5))]
+    assert sheets.read(text(["ID", "Math"], *([id, row[1]] for id, row in zip(ids, ROWS, strict=True)))).ids == ids
+
+
+def test_a_counter_whose_formulas_have_no_saved_values_is_no_id(sheets):
+    rows = ([f"=A{line - 1}+1" if line > 2 else 1, *row] for line, row in enumerate(ROWS, 2))
+    assert sheets.read(sheets.workbook(["No", *HEADER], *rows)).names == NAMES
+
+
+def test_a_student_whom_a_long_sheet_only_lists_has_no_marks(sheets):
+    rows = [[7, "Al", "Math", 50], [7, "Al", "Art", 60], [7, "Al", "", ""], [8, "Bo", "", ""], [9, "Cy", "Art", 40]]
+    read = sheets.read(text(["ID", "Name", "Subject", "Score"], *rows))
+    assert (read.names, read.points) == (["Al", "Bo", "Cy"], [[50, 60], [None, None], [None, 40]])
+
+
+def test_a_remark_with_a_number_in_it_may_be_an_absence(sheets):
+    read = sheets.as_advised(text(HEADER, *ROWS, ["Gus", "see case 12", 50]), "see case 12")
+    assert read.points[-1] == [None, 50]
+    assert "--absent" not in sheets.refused(text(HEADER, *ROWS, ["Gus", "l00", 50]), "l00")
 
 
 def test_a_column_that_is_named_like_a_series_belongs_to_it(sheets):

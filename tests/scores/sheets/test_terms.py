@@ -29,3 +29,19 @@ def test_no_term_is_something_else_in_another_language(language):
         (term, kind_of(term, (other,))) for term in terms(language, "subject", "assessment") for other in LANGUAGES
     }
     assert {(term, kind) for term, kind in meanings if kind not in ("subject", "assessment", "unknown")} == set()
+
+
+@pytest.mark.parametrize(
+    ("header", "kind"),
+    [
+        ("Advanced Ecology II", "subject"),
+        ("Muatan Lokal Bahasa Daerah", "subject"),
+        ("Proposal Draft 2", "assessment"),
+        ("Ecology Enthusiasm", "unknown"),
+        ("Advanced", "unknown"),
+        ("Ecology Rank", "derived"),
+        ("Physics Z", "derived"),
+    ],
+)
+def test_a_header_is_known_only_if_all_its_terms_are(header, kind):
+    assert kind_of(header) == kind

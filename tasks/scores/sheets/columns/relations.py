@@ -14,7 +14,7 @@ import numpy as np
 
 from tasks.scores.sheets.columns.fields import GENERAL, MOST, OPEN, PROOF, RESULTS, Field, Floats
 from tasks.scores.sheets.grid import Mask
-from tasks.scores.sheets.vocabulary import BRACKETS, folded, is_listed, kind_of, words_of
+from tasks.scores.sheets.vocabulary import BRACKETS, folded, is_listed, is_term, kind_of, words_of
 
 PROVED, LIKELY = 22, 8
 """In bits."""
@@ -74,10 +74,10 @@ def _by_formula(column: Field, others: list[Field], seen: Relation | None) -> Re
     if all(part.kind == "other" for part in parts):
         return seen
     stated = Target(column).combination_of(parts)
-    if seen and seen.kind == "sum" and seen.is_proved:
-        # It names the marks, where the formula may name their subtotals, or differ from row to row.
-        if stated.kind != "sum" or set(seen.parts) <= _read_by(column, others):
-            return seen
+    # A sum that was seen names the marks, where the formula may name their subtotals, or differ from row to row.
+    is_seen_sum = seen is not None and seen.kind == "sum" and seen.is_proved
+    if seen and is_seen_sum and (stated.kind != "sum" or set(seen.parts) <= _read_by(column, others)):
+        return seen
     # A subject may be wanted in place of its papers, and a test on another scale in place of its points.
     may_be_wanted = column.kind == "subject" or (column.is_named_for_marks and len(parts) == 1)
     is_named_so = _words(parts[0]) == _words(column) or _by_title(column, list(parts)) is not None
@@ -395,4 +395,4 @@ def _by_title(column: Field, others: list[Field]) -> Relation | None:
 def _adds_no_mark(ending: str) -> bool:
     ending = ending.strip(" _-")
     is_numbering = re.fullmatch(r"[\divx.]*.?", ending)
-    return not is_numbering and kind_of(ending) not in ("subject", "assessment")
+    return not is_numbering and not is_term(ending) and kind_of(ending) not in ("subject", "assessment")

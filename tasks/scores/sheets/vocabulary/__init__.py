@@ -133,13 +133,13 @@ def _terms(language: str) -> dict[str, Kind]:
 
 def _kind_by_terms(header: str, language: str) -> Kind:
     """Applied Soil Science II is a subject, since one of its terms is and none is unknown."""
-    terms, kinds = _terms(language), set()
+    terms, kinds = _terms(language), set[Kind]()
     words = [word for word in BETWEEN_WORDS.split(header) if word]
     while words:
         lengths = range(min(len(words), LONGEST_TERM), 0, -1)
         length = next((length for length in lengths if " ".join(words[:length]) in terms), 1)
         term, words = " ".join(words[:length]), words[length:]
-        if not NUMBERING.fullmatch(term):
+        if not (kinds and NUMBERING.fullmatch(term)):  # At the start, Z or R says what was worked out.
             kinds.add(terms.get(term) or (_kind(term, ("en", language)) if term != header else "unknown"))
     if not kinds <= set(TERM_KINDS.values()):
         return "unknown"
@@ -212,7 +212,12 @@ def ends_unknown(header: str) -> bool:
     """Whether a header in Latin letters ends in a word that says nothing to us, as Reading Speed does."""
     *earlier, last = _plain(CAMEL_HUMP.sub(" ", _bare(header))).split(" ")
     is_word = bool(earlier) and ":" not in header and re.fullmatch("[a-z]{4,}", last)
-    return bool(is_word) and kind_of(last) == "unknown" and not any(last in _terms(each) for each in _fitting(last))
+    return bool(is_word) and kind_of(last) == "unknown" and not is_term(last)
+
+
+def is_term(text: str) -> bool:
+    words = _plain(text)
+    return any(words in _terms(language) for language in _fitting(words))
 
 
 def stated_full_marks(header: str, form: Literal["in_words", "bare"]) -> str:

@@ -13,8 +13,8 @@ from tasks.scores.sheets.columns.header import find_header
 from tasks.scores.sheets.columns.relations import NEARLY_ALL
 from tasks.scores.sheets.files.workbooks.grid import WorksheetGrid
 from tasks.scores.sheets.marks import looks_numeric
+from tasks.scores.sheets.part_names import is_helper
 from tasks.scores.sheets.vocabulary import PERSONAL, Kind, folded, is_listed, kind_of, labels_row
-from tasks.scores.titles import HELPER
 
 MOST_ROWS = 5000
 """Longer worksheets are not compared row by row."""
@@ -53,7 +53,7 @@ class Contents:
 
     @cached_property
     def statements(self) -> list[list[str]]:
-        """`table`, or where a header tells them, just each row's id, name and marks. A rank differs from list to list."""
+        """`table`, or where a header tells them, just the ids, names and marks. Ranks differ from list to list."""
         if not self.students or not self.subjects:
             return self.table
         ranks = {index for index in self._numbers if is_listed(self._columns[index][0], "one_is_best")}
@@ -167,11 +167,6 @@ def worksheets_of_one_exam(sheets: Mapping[str, Contents]) -> list[str]:
     return exam
 
 
-def _is_helper(tab: str) -> bool:
-    """Named for statistics or settings, and not for a subject, as 統計学 is."""
-    return bool(HELPER.search(tab)) and kind_of(tab) != "subject"
-
-
 def _have_like_subjects(one: Contents, other: Contents) -> bool:
     return len(one.subjects & other.subjects) >= MOST * min(len(one.subjects), len(other.subjects))
 
@@ -180,10 +175,10 @@ def _adds_nothing(tab: str, sheet: Contents, whole: Contents) -> bool:
     """Weights, full marks and keys would bear on the figures. Among settings, full marks are usually just noted."""
     if sheet.students:
         return sheet.is_roster and (sheet.share_in(whole) > MOST or not sheet.awaits_marks)
-    bearing = ("weights", "answer_key") if _is_helper(tab) else ("weights", "answer_key", "full_marks")
+    bearing = ("weights", "answer_key") if is_helper(tab) else ("weights", "answer_key", "full_marks")
     if any(labels_row(word, name) for word in sheet.words for name in bearing):
         return False
-    return _is_helper(tab) or _is_summary(sheet, whole) or _is_unrelated(sheet, whole)
+    return is_helper(tab) or _is_summary(sheet, whole) or _is_unrelated(sheet, whole)
 
 
 def _is_summary(sheet: Contents, whole: Contents) -> bool:

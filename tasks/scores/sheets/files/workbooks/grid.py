@@ -15,7 +15,8 @@ from tasks.core.messages import Message, Place, first_few
 from tasks.core.unpacking import damage_named
 from tasks.scores.options import SheetOptions
 from tasks.scores.sheets.files.workbooks.number_formats import formatted, plain
-from tasks.scores.sheets.files.workbooks.worksheet import PLAIN, Area, Cells, DoubtfulZero, Formulas, Styled, Worksheet
+from tasks.scores.sheets.files.workbooks.worksheet import PLAIN, Area, Cells, DoubtfulZero, Styled, Worksheet
+from tasks.scores.sheets.formulas import Formulas
 from tasks.scores.sheets.grid import HEAD_ROWS, STREAMED_BLOCK_CELLS, Body, Row, Rows, StreamedGrid
 from tasks.scores.sheets.marks import looks_numeric
 from tasks.scores.sheets.questions import Answer, Questions

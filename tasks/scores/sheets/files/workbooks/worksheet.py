@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol, Self
 from tasks.core.errors import BadInput
 from tasks.core.messages import Place
 from tasks.scores.sheets.files.workbooks.number_formats import changes_meaning, formatted
+from tasks.scores.sheets.formulas import Formulas
 from tasks.scores.sheets.grid import MAX_COLUMNS, too_wide
 
 Cells = tuple[int, list[object]]
@@ -66,10 +67,6 @@ class Area(NamedTuple):
     def between(cls, top: int, bottom: int, left: int, right: int) -> Self:
         """From its first and last row and column, all counted from 0."""
         return cls(range(top + 1, bottom + 2), range(left, right + 1))
-
-
-Formulas = dict[tuple[int, int], list[Area]]
-"""By the line and column of each formula near the top, the areas of its own worksheet that it reads."""
 
 
 @dataclass

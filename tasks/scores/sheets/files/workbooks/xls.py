@@ -21,12 +21,12 @@ from tasks.scores.sheets.files.workbooks.worksheet import (
     PLAIN,
     Area,
     DoubtfulZero,
-    Formulas,
     Look,
     Worksheet,
     colour_name,
     styled,
 )
+from tasks.scores.sheets.formulas import Formulas
 from tasks.scores.sheets.marks import UNSAVED
 
 DAYS_TO_YEAR_9999 = 2_950_000
@@ -160,7 +160,7 @@ class Xls:
         for (_, first), (kind, record) in pairwise(records):
             if kind == SHARED_FORMULA:
                 shared[IS_SHARED + first[:4]] = record[8:]
-        found: Formulas = {}
+        found = {}
         for kind, record in records:
             if kind == FORMULA:
                 row, column = unpack_from("<HH", record)

@@ -21,7 +21,6 @@ from tasks.scores.sheets.files.workbooks.calamine import (
 from tasks.scores.sheets.files.workbooks.formulas import LAST_LINE, NamedTable, area_of, areas_read, column_number
 from tasks.scores.sheets.files.workbooks.worksheet import (
     PLAIN,
-    Formulas,
     Look,
     Style,
     Worksheet,
@@ -29,6 +28,7 @@ from tasks.scores.sheets.files.workbooks.worksheet import (
     colour_name,
     styled,
 )
+from tasks.scores.sheets.formulas import Formulas
 from tasks.scores.sheets.grid import MAX_COLUMNS
 from tasks.scores.sheets.marks import UNSAVED
 
@@ -91,7 +91,7 @@ class Xlsx(Package):
         return corrected(sheet, corrections)
 
     def _formulas(self, name: str) -> Formulas:
-        found: Formulas = {}
+        found = {}
         shared: dict[str | None, tuple[str, int, int]] = {}
         tables, line = self._tables(name), 0
         with self._open(self._parts[name]) as part:
