@@ -89,7 +89,7 @@ class SheetReading:
     is_traditional: bool = False
     """Whether a Chinese sheet is in Traditional characters."""
     optional: list[str] = field(default_factory=list)
-    """The subjects in which a blank may mean not taken: the sheet's own total passes over it, or the sheet is long."""
+    """The subjects in which a blank does not keep a student from the sheet's own total, which adds up the rest."""
     total_weights: dict[str, float] = field(default_factory=dict)
     """What each subject's points are multiplied by in the sheet's own total, where that is no plain sum."""
 

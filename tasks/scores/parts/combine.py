@@ -198,7 +198,7 @@ def _reading(
         warnings=[],
         full_marks=scales.full_marks,
         weights={name: own.weights[header] for name, own, header in headers if header in own.weights},
-        total_weights={name: own.total_weights[header] for name, own, header in headers if own.total_weights},
+        total_weights={name: own.total_weights[header] for name, own, header in headers if header in own.total_weights},
         parts={part.label: part.reading for part in parts},
         is_traditional=any(part.reading.is_traditional for part in parts),
     )

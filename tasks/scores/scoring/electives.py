@@ -133,7 +133,7 @@ class Blanks:
         return bool(is_usual) and not self._leave_most(self._likely)
 
     def settled_by(self, optional: Collection[str]) -> list[str]:
-        """The electives, if nearly all took as many and the sheet passes over the others.
+        """The electives, if nearly all took as many and the sheet's own total passes over the others.
 
         Any sum passes over blanks, even in a subject that is half entered, so that alone settles nothing.
         """
@@ -163,9 +163,9 @@ class Blanks:
 
 
 def settled_blanks(scheme: Scheme, options: ScoreOptions) -> Iterator[Message]:
-    """Says so where the sheet, and no flag, has settled what a blank means."""
+    """Says so where the sheet's own total, and no flag, has settled what a blank means."""
     if len(scheme.electives) > len(options.electives) and not options.norms:
-        yield Message("as the sheet shows, a blank means not taken in {subjects}", subjects=scheme.electives)
+        yield Message("as in the sheet's own total, a blank means not taken in {subjects}", subjects=scheme.electives)
 
 
 def _like_electives(blank: Booleans, students: Integers) -> Booleans:

@@ -19,8 +19,7 @@ def questions(reading: SheetReading, scheme: Scheme, options: ScoreOptions) -> I
     if any("*" in formula for formula in scheme.sums.values()):
         return
     if reading.total_weights:
-        weights = {subject: reading.total_weights.get(subject, 1) for subject in reading.subjects}
-        formula = "+".join(_term(subject, weight, PERCENT) for subject, weight in weights.items() if weight)
+        formula = "+".join(_term(each, reading.total_weights.get(each, 1), PERCENT) for each in reading.subjects)
         question = Message(
             "the sheet's own total weights the marks. Weight {total} so too?",
             kind="unweighted_total",
@@ -32,10 +31,17 @@ def questions(reading: SheetReading, scheme: Scheme, options: ScoreOptions) -> I
             "the sheet has a row of weights. Weight {total} by it?", kind="unweighted_total", total=scheme.total
         )
     if formula:
+        totals = None if _parts_disagree(reading) else typed_formulas({scheme.total: formula} | options.totals)
         yield question.offering(
-            WayOut("To apply them", {"totals": typed_formulas({scheme.total: formula} | options.totals)}),
+            WayOut("To apply them", {"totals": totals}),
             WayOut("To add the marks up as they are", {"weights": "ignore"}),
         )
+
+
+def _parts_disagree(reading: SheetReading) -> bool:
+    """As two classes do whose totals weight the same subjects differently."""
+    own = {tuple(sorted(part.total_weights.items())) for part in reading.parts.values() if part.total_weights}
+    return len(own) > len({tuple(subject for subject, _ in weights) for weights in own})
 
 
 def _by_the_row(reading: SheetReading) -> str:

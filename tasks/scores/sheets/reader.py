@@ -94,7 +94,7 @@ class SheetReader:
         if not sheet.students or (plan.marks and not any(spread.has_marks for spread in sheet.spreads)):
             raise Refusal("it has no student with a mark.")
         titles, names = [*plan.header.titles, *subjects], [name for f in plan.identity.names for name in f.values]
-        language = language_of(titles)
+        language, weights = language_of(titles), plan.total_weights or {}
         self.reading = SheetReading(
             form=grid.form,
             layout=sheet.layout,
@@ -111,8 +111,8 @@ class SheetReader:
             rows_aside=rows.aside,
             full_marks={subject: full / POINT for subject, full in full_marks.items()},
             weights=scales.weights,
-            total_weights=dict(zip(plan.subjects, plan.total_weights, strict=False)),
-            optional=[name for name, field in scales.columns(subjects) if plan.subject_key or field in plan.optional],
+            total_weights={name: weights[field] for name, field in scales.columns(subjects) if field in weights},
+            optional=[name for name, field in scales.columns(subjects) if field in plan.optional],
             in_percent=[subject for subject, field in scales.columns(subjects) if field.notation.scale == "%"],
         )
 

@@ -147,6 +147,25 @@ def test_a_total_that_the_sheet_weights_is_asked_about(sheet, source):
     assert column(scores(path, **plain)[0], "Total")[:7] == list(map(sum, COURSEWORK))
 
 
+def test_weights_are_offered_as_the_fractions_that_they_are_and_only_for_all_marks(sheet):
+    marks = [*COURSEWORK, *((b, c, a) for a, b, c in COURSEWORK)]
+    rows = "".join(f"s{n},{a},{b},{c},{round((a + 2 * b + 3 * c) / 6)}\n" for n, (a, b, c) in enumerate(marks))
+    assert offers(sheet("id,Homework,Midterm,Exam,Total\n" + rows))[0] == {
+        "totals": "Total=0.16666667*Homework+0.33333333*Midterm+0.5*Exam"
+    }
+    rows = "".join(f"s{n},{a},{b},{(3 * a + 7 * b) / 10},{c}\n" for n, (a, b, c) in enumerate(marks))
+    frame, _ = scores(sheet("id,Quiz,Midterm,Internal Total,Exam\n" + rows))
+    assert column(frame, "Total") == list(map(sum, marks))
+
+
+def test_classes_whose_totals_weight_differently_are_offered_no_formula(sheet):
+    for letter, share, test in ("A", 3, 1), ("B", 6, 2):
+        marks = [(row[test - 1], row[test]) for row in COURSEWORK]
+        rows = (f"{letter}{a},{a},{b},{(share * a + (10 - share) * b) / 10}\n" for a, b in marks)
+        path = sheet("id,Quiz,Exam,Total\n" + "".join(rows), f"Class {letter}.csv")
+    assert offers(path.parent) == [{"totals": None}, {"weights": "ignore"}]
+
+
 def test_a_total_that_is_the_mean_moves_nobody_and_is_not_asked_about(sheet):
     rows = (f"s{n},{a},{b},{(a + b) / 2}\n" for n, (a, b, _) in enumerate(COURSEWORK))
     frame, _ = scores(sheet("id,Quiz,Exam,Total\n" + "".join(rows)))
@@ -158,13 +177,6 @@ def test_students_with_no_mark_at_all_raise_no_doubt_about_blanks(sheet):
     assert column(frame, "Total") == [110, 110, None, None, None]
     frame, _ = scores(sheet(CHOICES + "s12,,,\n"), electives="physics,biology")
     assert column(frame, "Total")[-2:] == [109, None]
-
-
-def test_a_long_sheet_in_which_all_have_as_many_rows_shows_electives(sheet):
-    rows = (f"s{n},math,{50 + n}\ns{n},{'physics' if n % 2 else 'biology'},{90 - 3 * n}\n" for n in range(6))
-    text = "id,subject,score\n" + "".join(rows)
-    assert column(scores(sheet(text))[0], "Total") == [140 - 2 * n for n in range(6)]
-    assert {"blanks": "absent"} in offers(sheet(text + "s6,math,70\ns7,math,44\n"))
 
 
 @pytest.fixture

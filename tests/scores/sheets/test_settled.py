@@ -46,8 +46,11 @@ MADE_FROM_IT = {
         [["Name", "Art", "Rank"], *([r[0], r[2], 6 - n] for n, r in enumerate(sorted(ROWS, key=lambda r: r[2])))]
     ],
     "the best two": [[HEADER, *ROWS[4:]]],
+    "sales": [[["Kaupunki", "Myynti", "Kulut"], *([city, 1200, 800] for city in ("Oulu", "Turku", "Pori"))]],
+    "a key to the grades": [
+        [["Marks", "Grade", "Point"], *([90 - 10 * n, letter, 4 - n] for n, letter in enumerate("ABCDF"))]
+    ],
     "other people": [[["Name", "Age", "Lempiruoka"], ["Gus", 40, "soup"], ["Hal", 52, "bread"]]],
-    "other things": [[["City", "Myynti", "Kulut"], *([city, 1200, 800] for city in ("Oulu", "Turku", "Pori"))]],
 }
 MAY_COUNT = {
     "one student fewer": [HEADER, *ROWS[1:]],
@@ -61,6 +64,8 @@ MAY_COUNT = {
     "weights": [["Subject", "Weight"], ["Math", 70], ["Art", 30]],
     "a class whose marks are to come": [HEADER, ["Gus"], ["Hal"], ["Average", 0, 0]],
     "another exam's totals": [["Name", "Total"], *([name, 120 + n] for n, name in enumerate(NAMES))],
+    "a class under other words": [["Child", "Gender", "Sums", "Words"], ["Gus", "m", 50, 60], ["Hal", "m", 70, 80]],
+    "a retake that matches another mark": [["Name", "Math"], ["Al", 85]],
     "a retake by two": [HEADER, ["Al", 70, 85], ["Cy", 60, 90]],
     "a class on its side": [["Subject", "Gus", "Hal"], ["Math", 50, 60], ["Art", 70, 80]],
 }
@@ -104,7 +109,7 @@ def test_a_misspelt_subject_beside_others_is_one(sheets, title):
     assert sheets.read(under(f"Name,Physics,{title}")).subjects == ["Physics", title]
 
 
-@pytest.mark.parametrize("title", ["Altitude", "Waiting", "Letters", "Marking", "R Ecology"])
+@pytest.mark.parametrize("title", ["Altitude", "Waiting", "Letters", "Marking", "Healthy", "N Agronomy", "Agronomy %"])
 def test_a_word_that_is_only_near_a_subject_is_asked_about(sheets, title):
     sheets.refused(under(f"Name,Physics,{title}"), title)
 
@@ -123,11 +128,18 @@ def test_a_word_is_taken_in_the_language_of_the_other_headers(sheets):
 @pytest.mark.parametrize("header", ["Nom,Physique,Maths Note", "Name,Physik,Deutsch Note"])
 def test_a_note_after_a_subject_is_its_mark(sheets, header):
     assert sheets.read(under(header)).subjects == header.split(",")[1:]
+    assert sheets.read(under("Name,Physics,Reading Notes")).subjects == ["Physics"]
+
+
+@pytest.mark.parametrize("title", ["Quarterly Grade", "Final Term Grade", "Quiz Converted Marks"])
+def test_what_may_be_a_test_or_a_result_is_asked_about(sheets, title):
+    sheets.refused(under(f"Name,Essay,Midterm,{title}"), title)
 
 
 @pytest.mark.parametrize("grades", [[1.25, 2.75, 1, 5, 2.5, 1.75], [1.3, 2.7, 2, 5, 1.7, 3.3]])
 def test_the_steps_of_a_scale_show_that_one_is_best(sheets, grades):
     sheets.refused(text(["Name", "Exam"], *zip(NAMES, grades, strict=True)), "Is 1 the best mark?")
+    assert sheets.read(text(["Name", "Exam (5 pts)"], *zip(NAMES, grades, strict=True))).names == NAMES
 
 
 @pytest.mark.parametrize("grades", [[3.7, 4, 3.3, 2.7, 3, 4], [1.5, 2, 3, 2.5, 1, 3], [4.25, 2.75, 1, 5, 2.5, 1.75]])
@@ -140,10 +152,33 @@ def test_tests_within_a_point_of_each_other_are_two_tests(sheets):
     assert sheets.read(text(["ID", "DS1", "DS2"], *rows)).subjects == ["DS1", "DS2"]
 
 
-def test_a_first_student_with_the_best_round_marks_is_no_row_of_full_marks(sheets):
-    rows = [[name, math - 20, art - 15] for name, math, art in ROWS]
-    assert sheets.read(text(HEADER, ["Gus", 85, 90], *rows)).names[0] == "Gus"
-    sheets.refused(text(HEADER, ["Gus", 80, 90], *rows), "line 2")
+def test_a_password_is_never_taken_for_the_id(sheets):
+    rows = ([name, f"7rT{number}z", math] for number, (name, math, _) in enumerate(ROWS))
+    read = sheets.read(text(["Name", "Password", "Math"], *rows))
+    assert "7rT" not in str(read.students)
+
+
+def test_long_numbers_in_no_order_under_a_counters_header_are_ids(sheets):
+    numbers = [25683, 30966, 28998, 27138, 25683, 24604]
+    rows = ([number, f"Class {line % 3}", *ROWS[line]] for line, number in enumerate(numbers))
+    sheets.refused(text(["No.", "Class", *HEADER], *rows), "id 25683")
+
+
+@pytest.mark.parametrize(("best", "subjects"), [(10, ["Kehadiran", "UTS", "UAS"]), (16, ["UTS", "UAS"])])
+def test_attendance_is_offered_as_a_mark_if_it_is_out_of_a_round_number(sheets, best, subjects):
+    rows = ([name, best - line % 3, *marks] for line, (name, *marks) in enumerate(ROWS))
+    assert sheets.as_advised(text(["Nama", "Kehadiran", "UTS", "UAS"], *rows), "Kehadiran").subjects == subjects
+
+
+def test_the_only_mark_is_not_dropped_for_following_an_unknown_column(sheets):
+    hours = [5, 2, 4, 1, 3.5, 2.5, 4.5, 1.5, 3, 0.5]
+    sheet = text(["Opiskelu", "Score"], *([each, min(10, round(2.4 * each))] for each in hours))
+    assert sheets.as_advised(sheet, "Score").subjects == ["Score"]
+
+
+def test_a_stray_cell_beside_a_sheet_with_no_header_is_no_subject(sheets):
+    book = sheets.workbook([*MARKS[0], None, None, 31], *MARKS[1:])
+    assert sheets.read(book).points == MARKS
 
 
 def test_a_long_id_with_a_letter_is_a_students(sheets):
@@ -160,12 +195,6 @@ def test_a_student_whom_a_long_sheet_only_lists_has_no_marks(sheets):
     rows = [[7, "Al", "Math", 50], [7, "Al", "Art", 60], [7, "Al", "", ""], [8, "Bo", "", ""], [9, "Cy", "Art", 40]]
     read = sheets.read(text(["ID", "Name", "Subject", "Score"], *rows))
     assert (read.names, read.points) == (["Al", "Bo", "Cy"], [[50, 60], [None, None], [None, 40]])
-
-
-def test_a_remark_with_a_number_in_it_may_be_an_absence(sheets):
-    read = sheets.as_advised(text(HEADER, *ROWS, ["Gus", "see case 12", 50]), "see case 12")
-    assert read.points[-1] == [None, 50]
-    assert "--absent" not in sheets.refused(text(HEADER, *ROWS, ["Gus", "l00", 50]), "l00")
 
 
 def test_a_column_that_is_named_like_a_series_belongs_to_it(sheets):

@@ -17,7 +17,7 @@ def terms(language, *lists):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_terms_are_spelled_as_headers_are_put_and_listed_once(language):
-    listed = terms(language, "subject", "assessment", "neutral")
+    listed = terms(language, *vocabulary.TERM_KINDS)
     misspelled = [term for term in listed if term != unaccented(term) or not term.replace(" ", "").isalpha()]
     assert misspelled == [] and len(set(listed)) == len(listed)
 
@@ -34,12 +34,12 @@ def test_no_term_is_something_else_in_another_language(language):
 @pytest.mark.parametrize(
     ("header", "kind"),
     [
-        ("Advanced Ecology II", "subject"),
+        ("Advanced Agronomy II", "subject"),
         ("Muatan Lokal Bahasa Daerah", "subject"),
         ("Proposal Draft 2", "assessment"),
-        ("Ecology Enthusiasm", "unknown"),
+        ("Agronomy Enthusiasm", "unknown"),
         ("Advanced", "unknown"),
-        ("Ecology Rank", "derived"),
+        ("Agronomy Rank", "derived"),
         ("Physics Z", "derived"),
     ],
 )

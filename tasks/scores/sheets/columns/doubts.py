@@ -15,7 +15,7 @@ from tasks.scores.sheets.columns.identity import Identity
 from tasks.scores.sheets.columns.layout import Shape
 from tasks.scores.sheets.columns.policy import Decision
 from tasks.scores.sheets.questions import Answer, Questions, Refusal, clipped, listed
-from tasks.scores.sheets.vocabulary import folded, is_listed, kind_of
+from tasks.scores.sheets.vocabulary import folded, foreign_languages, is_listed, kind_of
 from tasks.scores.subject_names import quoted
 
 FEWEST_ITEMS = 3
@@ -87,7 +87,8 @@ def ask_about_chosen_answers(marks: list[Field], questions: Questions) -> None:
 def ask_which_end_is_best(marks: list[Field], questions: Questions) -> None:
     ranks = [field for field in marks if len(field.marks) and field.marks.min() >= 1]
     ranks = [field for field in ranks if field.kind == "derived" or field.highest <= HIGHEST_LEVEL]
-    ranks = [field for field in ranks if _has_steps_from_one(field) or is_listed(field.title, "one_is_best")]
+    if ranks != marks or not _have_steps_from_one(marks):
+        ranks = [field for field in ranks if is_listed(field.title, "one_is_best") or _is_german_subject(field)]
     if not ranks:
         return
     names = [field.flag_name for field in ranks]
@@ -101,11 +102,18 @@ def ask_which_end_is_best(marks: list[Field], questions: Questions) -> None:
     )
 
 
-def _has_steps_from_one(field: Field) -> bool:
-    """Grade points of 4.0 at best take the German steps too, but lie higher."""
-    marks = set(field.marks.tolist())
-    is_stepped = len(field.marks) >= PROOF and sum(mark % 0.5 > 0 for mark in marks) > 1
-    return is_stepped and any(marks <= steps for steps in STEPS_FROM_ONE) and bool(np.median(field.marks) < 3)
+def _is_german_subject(field: Field) -> bool:
+    return field.kind == "subject" and foreign_languages(field.title) == {"de"}
+
+
+def _have_steps_from_one(marks: list[Field]) -> bool:
+    """Grade points of 4.0 at best take the German steps too, but have no 5 and lie higher."""
+    if not marks or any(field.full_marks for field in marks):
+        return False
+    cells = np.concatenate([field.marks for field in marks])
+    used = set(cells.tolist())
+    is_stepped = sum(mark % 0.5 > 0 for mark in used) > 1 and any(used <= steps for steps in STEPS_FROM_ONE)
+    return is_stepped and len(cells) >= PROOF and (5 in used or bool(np.median(cells) <= 2))
 
 
 def ask_about_terms(

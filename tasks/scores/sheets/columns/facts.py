@@ -37,8 +37,6 @@ ABBREVIATION = re.compile(r"[A-Z][A-Z&]{1,5}(?:[ -]?(?:\d|I+))?")
 DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[/.-]\d\d?[/.-]\d{2,4}|\d\d?/\d\d?|\d\d?月\d\d?日")
 FEWEST_ALIKE = 3
 FIRST_YEAR = 1900
-LEAST_CODE = 100_000
-SHORTEST_SCALE = 10
 
 
 class ColumnFacts:
@@ -134,12 +132,12 @@ class ColumnFacts:
                     optional.add(part)
         return frozenset(optional)
 
-    def total_weights(self, marks: list[Field]) -> list[float]:
-        """What each mark counts for in the sheet's last total. Empty unless that is proved to weight them unevenly."""
+    def total_weights(self, marks: list[Field]) -> dict[Field, float]:
+        """What each mark counts for in the sheet's last total, if that is proved to weight them all, and unevenly."""
         totals = [field for field in self.results if field.kind == "total" and field not in marks]
         weights = self._weights_in(totals[-1], marks) if totals else {}
-        is_uneven = len({round(weight, 2) for weight in weights.values()}) > 1
-        return [weights.get(mark, 0) for mark in marks] if is_uneven and weights.keys() <= set(marks) else []
+        is_uneven = len({round(weight, 6) for weight in weights.values()}) > 1
+        return weights if is_uneven and weights.keys() == {mark for mark in marks if len(mark.marks)} else {}
 
     def _weights_in(self, result: Field, marks: list[Field], within: tuple[Field, ...] = ()) -> dict[Field, float]:
         """Through its subtotals and averages. What comes from nothing that we can tell stands for itself."""
@@ -170,7 +168,7 @@ class ColumnFacts:
         """Scribbles, a key to the grades or a few statistics, beyond a blank column beside the table."""
         if field.index < self._first_gap or (field.title and field.fill >= MOST):
             return False
-        is_scribble = not any(other.title for other in self.fields[field.index :])
+        is_scribble = all(other.is_untitled for other in self.fields[field.index :])
         return is_scribble or (field.fill < MOST and (field.has_twin or not field.is_named_for_marks))
 
     @cached_property
@@ -178,7 +176,7 @@ class ColumnFacts:
         """The first column with no header and no cells that comes after some marks."""
         has_marks = False
         for field in self.fields:
-            if has_marks and not field.title and not field.values:
+            if has_marks and field.is_untitled and not field.values:
                 return field.index
             has_marks = has_marks or (bool(field.title) and field.kind in (*OPEN, "total") and field.number_share > 0)
         return len(self.fields)
@@ -187,7 +185,9 @@ class ColumnFacts:
         """Under an unknown header: long numbers, a count of the rows, or an index with no header. Or years."""
         if field.kind == "doubtful" and field.is_whole and field.marks.min() >= FIRST_YEAR:
             return True
-        if field.kind == "subject" and field.is_whole and field.marks.min() >= LEAST_CODE:  # Tel, which is Telugu too.
+        if (
+            field.kind == "subject" and field.is_whole and field.is_distinct and field.marks.min() >= FIRST_YEAR
+        ):  # Tel is Telugu too.
             return True
         if field.kind != "unknown" or not field.values:
             return False
@@ -289,26 +289,22 @@ class ColumnFacts:
         if block[-1].index - block[0].index >= len(block):
             return False
         scales = [field.scale for field in block]
-        is_one_scale = 0 < max(scales) <= 1.5 * min(scales)
-        is_like_subjects = is_one_scale and len(block) >= FEWEST_ALIKE and min(scales) >= USUAL_SUBJECT
-        unknown = [field for field in block if field.kind == "unknown"]
+        if not 0 < max(scales) <= 1.5 * min(scales):
+            return False
+        # On a short scale, ages and counts pass for marks, but they have no fractions.
+        is_unlike_counts = min(scales) >= USUAL_SUBJECT or not any(field.is_whole for field in block)
+        is_like_subjects = len(block) >= FEWEST_ALIKE and is_unlike_counts
+        short_forms = {field for field in block if ABBREVIATION.fullmatch(field.title)}
         if not self.known:
-            is_unheaded = all(field.is_untitled for field in block) and (is_like_subjects or _are_alike(block))
-            return (
-                is_unheaded
-                or (_are_short_forms(block) and _are_alike(block))
-                or (is_one_scale and _rise_together(block))
-            )
+            are_unnamed = all(field.is_untitled for field in block) or len(short_forms) == len(block)
+            return (is_like_subjects and are_unnamed) or _rise_together(block)
         # A few known headers, with others amid them: the sheet's own short forms, or cognates in another language.
+        unknown = [field for field in block if field.kind == "unknown"]
         if len(unknown) < 2 or unknown[0].index > self.known[-1].index:
             return False
-        if _are_short_forms(unknown) and 2 * len(unknown) >= len(block) and _are_alike(block):
-            return any(_are_short_forms([field]) for field in self.known)
-        if not is_one_scale or not any(map(self.is_among_marks, unknown)):
-            return False
-        if is_like_subjects and _are_short_forms(block):
+        if is_like_subjects and short_forms > set(unknown):
             return True
-        return len(unknown) > len(self.known) and _rise_together(block)
+        return len(unknown) > len(self.known) and any(map(self.is_among_marks, unknown)) and _rise_together(block)
 
     def is_apart(self, field: Field) -> bool:
         """Whether a column of text, other than remarks and results, parts it from known marks that none parts."""
@@ -379,18 +375,6 @@ class ColumnFacts:
         if any(other.kind != "subject" for other in peers):
             return field.scale <= max(SAME_SCALE * max(scales), USUAL_FULL_MARKS if self.is_among_marks(field) else 0)
         return any(scale / SAME_SCALE <= field.scale <= scale * SAME_SCALE for scale in scales)
-
-
-def _are_short_forms(fields: list[Field]) -> bool:
-    return all(ABBREVIATION.fullmatch(field.title) for field in fields)
-
-
-def _are_alike(block: list[Field]) -> bool:
-    """Several on about one scale, each with marks on both sides of the middle of all. Ages and sets have not."""
-    scales, middle = [field.scale for field in block], np.median(np.concatenate([field.marks for field in block]))
-    if len(block) < FEWEST_ALIKE or not SHORTEST_SCALE <= max(scales) <= min(2 * min(scales), USUAL_FULL_MARKS):
-        return False
-    return all(field.variety > 2 and field.marks.min() <= middle <= field.scale for field in block)
 
 
 def _rise_together(block: list[Field]) -> bool:

@@ -155,7 +155,7 @@ def _kind_of_id(field: Field, fields: list[Field]) -> Kind | None:
     if field.kind == "unknown" and _precedes_numbers(field, fields) and holds_codes(field):
         is_long = any(other.kind == "subject_key" for other in fields)
         return "code" if _is_varied(field) or (is_long and field.variety > 1) else None
-    return "counter" if _is_counter(field) else None
+    return "counter" if _is_counter(field) else "code" if field.kind == "counter" else None
 
 
 def holds_codes(field: Field) -> bool:
@@ -171,8 +171,10 @@ def holds_codes(field: Field) -> bool:
 
 def _is_counter(field: Field) -> bool:
     """It numbers the rows: by its header, or as a first column that has none or that counts up."""
+    if field.kind == "counter":  # Under No., long numbers in no order are ids.
+        return not field.is_whole or not holds_codes(field) or bool((field.marks[1:] >= field.marks[:-1]).all())
     if field.kind != "unknown" or not field.is_first:
-        return field.kind == "counter"
+        return False
     return (not field.title and not field.index) or (field.counts_up and len(field.values) >= PROOF)
 
 
@@ -224,6 +226,7 @@ def _carried(fields: list[Field], groups: list[Field]) -> dict[str, Field]:
             carried.setdefault(level, field)
     rolls = [field for field in fields if field.kind == "roll" and not field.is_empty]
     restarting = [field for field in fields if field.kind == "counter" and field.number_share and field.repeats]
+    restarting = list(filter(_is_counter, restarting))
     if rolls or restarting:
         carried["number"] = (rolls or restarting)[0]
     return carried

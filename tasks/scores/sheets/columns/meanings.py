@@ -28,6 +28,7 @@ from tasks.scores.sheets.vocabulary import (
 ROWS_BELOW = 3
 """A row of full marks may come this far below the header."""
 LAST_SCHOOL_YEAR = 13
+NOTE_IS_A_MARK = ("fr", "de")
 NOTE = re.compile(r"(?<![a-z])notes?(?![a-z])", re.IGNORECASE)
 
 
@@ -98,9 +99,12 @@ class Meanings:
 
     def _kind_of_note(self, field: Field) -> Kind:
         """Note is a remark in English, and a mark in French or German. After other marks it is what they led to."""
-        rest = NOTE.sub("", field.title).strip(" _-")
-        if rest:
-            is_mark = kind_of(rest) in NAMED_FOR_MARKS or kind_of(field.title, ("fr", "de")) == "assessment"
+        if rest := NOTE.sub("", field.title).strip(" _-"):
+            others = (other.title for other in self._fields if other is not field)
+            is_foreign = any(foreign_languages(title) & set(NOTE_IS_A_MARK) for title in (rest, *others))
+            is_mark = kind_of(field.title, NOTE_IS_A_MARK) == "assessment" or (
+                is_foreign and kind_of(rest) in NAMED_FOR_MARKS
+            )
             return "assessment" if is_mark and kind_of(rest) != "other" else "other"
         has_rivals = any(
             other.kind in OPEN and other.kind != "unknown" and other.number_share for other in self._fields

@@ -1,6 +1,6 @@
 """Everything that is decided from the top of a sheet, and then holds for all of its rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -46,8 +46,8 @@ class Plan:
     """Whether the students' several rows have been asked about, or are pooled."""
     optional: frozenset[Field] = frozenset()
     """The subjects whose blanks the sheet's own total passes over."""
-    total_weights: Sequence[float] = ()
-    """For each of `marks`, where the sheet's own total weights them."""
+    total_weights: Mapping[Field, float] | None = None
+    """Where the sheet's own total weights the marks."""
 
     @cached_property
     def marks(self) -> list[Field]:

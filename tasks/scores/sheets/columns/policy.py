@@ -146,6 +146,8 @@ def _is_another_test(field: Field, relation: Relation, sheet: ColumnFacts) -> bo
     """English Grammar beside English, but not Math Band. One of a series may also be close to the rest by chance."""
     if relation.kind == "close":
         return sheet.is_in_series(field)
+    if field.kind == "points":
+        return sheet.is_the_only_mark(field)
     if relation.kind != "named" or len(relation.parts) > 1 or is_listed(field.title, "graded"):
         return False
     return field.scale / 2 <= relation.parts[0].scale <= field.scale * 2
@@ -190,7 +192,9 @@ def _is_own(field: Field, sheet: ColumnFacts) -> bool:
     earlier = [other for other in sheet.candidates if other.index < field.index]
     marks = sheet.likely_marks
     is_last = field.index > marks[-1].index if marks else any(other.kind in GENERAL for other in earlier)
-    return is_listed(field.title, "attendance") or not is_last
+    if is_listed(field.title, "attendance"):  # Marks are out of a round number, and days are not.
+        return field.scale >= USUAL_SUBJECT or not field.scale % 5
+    return not is_last
 
 
 def _decide_unknown(field: Field, sheet: ColumnFacts) -> Decision:

@@ -25,7 +25,8 @@ MOST_COMPARED = 60
 PROBES = 12
 """The rows on which every run of columns is tried."""
 WEIGHT_STEP = 0.05
-WEIGHT_PLACES = 2
+DENOMINATORS = (10, 20, *range(3, 13), 15, 30, 40, 60, 100, 200)
+"""Of the weights that people type, the commonest first."""
 SPARE_ROWS = 8
 """A fit that is only close takes this many more rows than weights."""
 NUMBERED = re.compile(r"(.*?[^\d _#-])[ _#-]*0?(\d+)")
@@ -246,9 +247,13 @@ class Target:
             return None
         is_sum = bool(np.isin(weights, (0, 1)).all())
         relation = self._relation("sum" if is_sum else "weighted", parts, bits)
-        typed = np.where(effects > 0.01, np.round(weights, WEIGHT_PLACES), 0)
-        is_typed = self._is_nearly(cells @ typed)
-        return replace(relation, weights=tuple(typed[effects > 0.01].tolist())) if relation and is_typed else relation
+        return relation and replace(relation, weights=self._as_typed(parts, weights[effects > 0.01]))
+
+    def _as_typed(self, parts: tuple[Field, ...], fitted: Floats) -> tuple[float, ...]:
+        """The simplest fractions near the fitted weights that give its figures."""
+        cells = np.nan_to_num(self._cells(parts))
+        typed = (np.round(fitted * whole) / whole for whole in DENOMINATORS)
+        return next((tuple(each.tolist()) for each in typed if each.all() and self._is_nearly(cells @ each)), ())
 
     def combination_of(self, parts: tuple[Field, ...]) -> Relation:
         """What a formula that is known to read these does with them."""
@@ -326,6 +331,8 @@ class Target:
         if column.kind == "subject" or _is_numbered_test(column):
             is_again = kind == "rescaled" and _words(parts[0]) == _words(column)
             return Relation(kind, parts, is_proved=is_again) if bits >= PROVED else None
+        if column.kind == "points" and [part.kind for part in parts] == ["unknown"]:  # Perhaps from hours of study.
+            return Relation(kind, parts) if bits >= LIKELY else None
         if self._is_result or (column.kind in GENERAL and bits >= PROVED / 2):
             return Relation(kind, parts, is_proved=True) if bits >= LIKELY else None
         is_proved = bits >= PROVED and (kind != "rescaled" or not column.is_named_for_marks or column.has_twin)

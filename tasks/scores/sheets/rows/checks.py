@@ -22,7 +22,6 @@ from tasks.scores.sheets.vocabulary import folded, kind_of
 ROUNDING = POINT // 20
 YEAR_OF_CLASS = re.compile(r"[高初中小]?[1-9一二三四五六七八九](年|학년)|[高初中小][1-6一二三]")
 MARK_WITH_A_NOTE = re.compile(r"[\d.]+ ?[(（*]")
-MISTYPED_MARK = re.compile(r".{0,3}\d.*")
 BAD_CELLS = Message("What do these cells mean?", kind="bad_cells")
 BLANK_CELLS = Message("Where do these students belong?", kind="blank_cells")
 EXTRA_CELLS = Message("Have cells slipped out of their columns?", kind="extra_cells")
@@ -185,6 +184,6 @@ def _answers(text: str, notation: Notation) -> list[Answer]:
     if sign and replace(notation, provisional=(sign,)).read(text) > BAD:
         return [Answer(Message("For provisional marks, which are scored but not ranked"), {"provisional": [sign]})]
     correct = Answer(Message("Correct the cell. For an absence, leave it blank."))
-    if MISTYPED_MARK.fullmatch(text) or text != clipped(text):
+    if any(map(str.isdigit, text)) or text != clipped(text):
         return [correct]
     return [Answer(Message("For words that mean an absence"), {"absent": [text]}), correct]

@@ -152,10 +152,9 @@ def _with_listed_only(records: pa.Table, scored: Mask) -> pa.Table:
     listed = ~is_filled(records["subject"]) & is_filled(records["id"]) & is_filled(records["name"])
     if not listed.any():
         return records.filter(scored)
-    students = Numbering.of(records["id"])
-    listed &= ~np.isin(students.numbers, students.numbers[scored]) & np.isin(
-        np.arange(len(listed)), students.first_rows
-    )
+    for students in Numbering.of(records["id"]), Numbering.of(records["name"]):  # The id may only number the rows.
+        is_first = np.isin(np.arange(len(listed)), students.first_rows)
+        listed &= is_first & ~np.isin(students.numbers, students.numbers[scored])
     subjects = pc.if_else(listed, records["subject"][int(scored.argmax())], records["subject"])
     return records.set_column(records.column_names.index("subject"), "subject", subjects).filter(scored | listed)
 

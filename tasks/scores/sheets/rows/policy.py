@@ -18,8 +18,6 @@ FEWEST_COMPARED = 5
 """Among fewer students, anybody may have the highest marks or the averages."""
 FINEST_MARK = 0.25
 RARE = 0.15
-NOBODYS_FULL_MARKS = 85 * POINT, 95 * POINT
-"""Round, but a good student's."""
 
 
 class Ruling(NamedTuple):
@@ -164,7 +162,6 @@ def decide_first(student: Student, students: int, plan: Plan, has_full_marks: bo
         return None
     alone_at_the_top = sum((field.marks == field.highest).sum() == 1 for field in plan.marks)
     is_like_full_marks = are_like_full_marks(student.points, plan) and 2 * alone_at_the_top >= len(plan.marks)
-    is_like_full_marks &= not np.isin(student.points, NOBODYS_FULL_MARKS).any()
     if (is_like_full_marks and not has_full_marks) or _is_like_a_target(student.points, plan):
         return Ruling(rules.SUMMARY_FIGURES, guess=_is_like_the_names(student.label, plan))
     return None

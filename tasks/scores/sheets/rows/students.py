@@ -85,7 +85,7 @@ class StudentFilter:
             ruling = policy.decide_first(self._first, self._above.count, self._plan, self._scales.has_full_marks)
             self._ask_again(self._first, ruling)
         for student in self._fractional:
-            if policy.has_rare_fractions(student.points, self._plan):
+            if (student.label or len(student.points) > 1) and policy.has_rare_fractions(student.points, self._plan):
                 self._ask_again(student, Ruling(rules.SUMMARY_FIGURES))
 
     def _has_summing_formulas(self, line: int, points: Integers) -> bool:

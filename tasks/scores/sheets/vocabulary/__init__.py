@@ -41,14 +41,19 @@ LANGUAGES = ("ja", "zh", "en", "zh_hant", "ko", "ru", "uk", "ar", "th", "el", "h
 LISTS = {"group": ("year", "class", "group")}
 """The kinds whose words are in several lists."""
 LONGEST_HEADER = 200
-TERM_KINDS: dict[str, Kind] = {"neutral": "points", "assessment": "assessment", "subject": "subject"}
-"""The lists under [terms]. A neutral term says no more of a header than Score does."""
+TERM_KINDS: dict[str, Kind] = {
+    "doubtful": "doubtful",
+    "assessment": "assessment",
+    "subject": "subject",
+    "neutral": "points",
+}
+"""The lists under [terms], in order of precedence. A neutral term says no more of a header than Score does."""
 LONGEST_TERM = 6
 """In words."""
 SHORTEST_MISSPELT = 6
 
 ONE_WORD = re.compile(r"[a-z]+ ?\d*")
-BETWEEN_WORDS = re.compile(r"[\s\d,&+:;#%]+")
+BETWEEN_WORDS = re.compile(r"(?:\d ?%|[\s\d,&+:;#])+")
 NUMBERING = re.compile(r"[a-z]|[ivx]+")
 CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 BRACKETS = re.compile(r"[(\[【〔<]([^)\]】〕>]*)[)\]】〕>]")
@@ -125,9 +130,10 @@ def _kind(header: str, languages: tuple[str, ...]) -> Kind:
 @cache
 def _terms(language: str) -> dict[str, Kind]:
     """With the English ones, which headers in every language borrow."""
-    terms = {} if language == "en" else dict(_terms("en"))
-    for name, text in _words(language).get("terms", {}).items():
-        terms |= dict.fromkeys(map(str.strip, text.split(",")), TERM_KINDS[name])
+    terms: dict[str, Kind] = {}
+    for each in dict.fromkeys((language, "en")):
+        for name, text in _words(each).get("terms", {}).items():
+            terms |= dict.fromkeys(map(str.strip, text.split(",")), TERM_KINDS[name])
     return terms
 
 
@@ -141,13 +147,13 @@ def _kind_by_terms(header: str, language: str) -> Kind:
         term, words = " ".join(words[:length]), words[length:]
         if not (kinds and NUMBERING.fullmatch(term)):  # At the start, Z or R says what was worked out.
             kinds.add(terms.get(term) or (_kind(term, ("en", language)) if term != header else "unknown"))
-    if not kinds <= set(TERM_KINDS.values()):
+    if not kinds <= set(TERM_KINDS.values()) or kinds.isdisjoint(("assessment", "subject")):
         return "unknown"
-    return "assessment" if "assessment" in kinds else "subject" if "subject" in kinds else "unknown"
+    return next(kind for kind in TERM_KINDS.values() if kind in kinds)
 
 
 def is_misspelt_subject(header: str, languages: Iterable[str]) -> bool:
-    """A letter is dropped, added or out of place, as in Chemisty. A wrong letter too often gives another word."""
+    """A letter is dropped, added or out of place, as in Chemisty. A wrong or a last one gives other words."""
     word = _plain(_bare(header))
     if len(word) < SHORTEST_MISSPELT or not word.isalpha():
         return False
@@ -162,7 +168,7 @@ def _is_a_slip_for(word: str, known: str) -> bool:
     short, long = sorted((word, known), key=len)
     if len(short) == len(long):
         return sorted(word) == sorted(known) and sum(map(str.__ne__, word, known)) == 2
-    return any(long[:place] + long[place + 1 :] == short for place in range(len(long)))
+    return any(long[:place] + long[place + 1 :] == short for place in range(len(long))) and not long.startswith(short)
 
 
 def _bare(header: str) -> str:
@@ -217,7 +223,7 @@ def ends_unknown(header: str) -> bool:
 
 def is_term(text: str) -> bool:
     words = _plain(text)
-    return any(words in _terms(language) for language in _fitting(words))
+    return any(_terms(language).get(words, "doubtful") != "doubtful" for language in _fitting(words))
 
 
 def stated_full_marks(header: str, form: Literal["in_words", "bare"]) -> str:

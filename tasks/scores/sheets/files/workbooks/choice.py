@@ -8,11 +8,12 @@ from itertools import islice
 
 from tasks.core.errors import BadInput
 from tasks.scores.options import SheetOptions
-from tasks.scores.sheets.columns.fields import MOST, NAMED_FOR_MARKS, OPEN, RESULTS
+from tasks.scores.schemas import POINT
+from tasks.scores.sheets.columns.fields import MOST, NAMED_FOR_MARKS, OPEN, PROOF, RESULTS
 from tasks.scores.sheets.columns.header import find_header
 from tasks.scores.sheets.columns.relations import NEARLY_ALL
 from tasks.scores.sheets.files.workbooks.grid import WorksheetGrid
-from tasks.scores.sheets.marks import looks_numeric
+from tasks.scores.sheets.marks import BAD, Notation, looks_numeric
 from tasks.scores.sheets.part_names import is_helper
 from tasks.scores.sheets.vocabulary import PERSONAL, Kind, folded, is_listed, kind_of, labels_row
 
@@ -113,12 +114,6 @@ class Contents:
         """As a class does whose marks have not been typed yet."""
         return any(kind in OPEN and kind != "unknown" for _, kind in self._columns)
 
-    @property
-    def is_about_other_things(self) -> bool:
-        """Whether it has a header, in which some words are known, and none for students or for marks."""
-        kinds = {kind for _, kind in self._columns}
-        return "other" in kinds and kinds <= {"other", "unknown", "code", "counter"}
-
     @cached_property
     def is_worked_out(self) -> bool:
         """Whether formulas give nearly all its figures."""
@@ -130,6 +125,11 @@ class Contents:
         """How many rows have numbers, and how many cells most of those have."""
         widths = Counter(len(row) for row in self.table if any(map(looks_numeric, row)))
         return widths.total(), max(widths, key=widths.__getitem__, default=0)
+
+    @property
+    def highest_mark(self) -> float:
+        marks = [index for index in self._numbers if self._columns[index][1] in OPEN]
+        return max((_number(row.cell(index)) for row in self._body for index in marks), default=0)
 
     def share_in(self, other: "Contents") -> float:
         """How many of its students the other lists too."""
@@ -176,9 +176,9 @@ def _adds_nothing(tab: str, sheet: Contents, whole: Contents) -> bool:
     if sheet.students:
         return sheet.is_roster and (sheet.share_in(whole) > MOST or not sheet.awaits_marks)
     bearing = ("weights", "answer_key") if is_helper(tab) else ("weights", "answer_key", "full_marks")
-    if any(labels_row(word, name) for word in sheet.words for name in bearing):
+    if any(labels_row(word, name) for word in (tab, *sheet.words) for name in bearing):
         return False
-    return is_helper(tab) or _is_summary(sheet, whole) or _is_unrelated(sheet, whole)
+    return is_helper(tab) or _is_summary(sheet, whole) or _is_key_to_grades(sheet) or _is_unrelated(sheet, whole)
 
 
 def _is_summary(sheet: Contents, whole: Contents) -> bool:
@@ -198,7 +198,7 @@ def _labels_a_figure(word: str) -> bool:
 
 
 def _is_unrelated(sheet: Contents, whole: Contents) -> bool:
-    """It is no class, and neither its words, its students nor its length would make it a subject."""
+    """It is too narrow for a class, and neither its words, its students nor its length would make it a subject."""
     words = sheet.words | sheet.lone_words
     if any(folded(word) in whole.subjects or kind_of(word) in ("subject", "points") for word in words):
         return False
@@ -206,7 +206,23 @@ def _is_unrelated(sheet: Contents, whole: Contents) -> bool:
     if len(cells & whole.students) > MOST * sheet.shape[0]:
         return False
     (rows, width), (students, _) = sheet.shape, whole.shape
-    return (width <= whole.fewest_marks or sheet.is_about_other_things) and abs(rows - students) > 1
+    highest = whole.highest_mark
+    like_marks = max((sum(0 < _number(cell) <= 2 * highest for cell in row) for row in sheet.table), default=0)
+    is_narrow = width <= whole.fewest_marks or not like_marks or 2 * like_marks < whole.fewest_marks
+    return is_narrow and abs(rows - students) > 1
+
+
+def _is_key_to_grades(sheet: Contents) -> bool:
+    """Each row of numbers has a letter of its own, and no other word."""
+    rows = [row for row in sheet.table if any(map(looks_numeric, row))]
+    letters = [" ".join(cell for cell in row if not looks_numeric(cell)) for row in rows]
+    return len(set(letters)) == len(letters) >= PROOF and all(map(LETTER_GRADE.fullmatch, letters))
+
+
+def _number(cell: str) -> float:
+    """1 for a number that only another notation can read, such as 85% or 78/100."""
+    points = Notation(takes_commas=True).read(cell)
+    return points / POINT if points > BAD else float(cell[:1].isdigit() and len(cell) < 8)
 
 
 def _are_the_same_students(sheets: list[Contents], whole: Contents) -> bool:
@@ -224,7 +240,7 @@ def _are_the_same_students(sheets: list[Contents], whole: Contents) -> bool:
             return False
         unseen.difference_update(found)
     are_extracts = len(unseen) > MOST * len(everyone) and all(sheet.subjects <= whole.subjects for sheet in sheets)
-    return not unseen or are_extracts
+    return not unseen or (are_extracts and all(sheet.shape[0] > 1 for sheet in sheets))
 
 
 def _is_within(part: tuple[str, ...], row: list[str]) -> bool:
