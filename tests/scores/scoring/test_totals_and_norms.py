@@ -166,6 +166,12 @@ def test_classes_whose_totals_weight_differently_are_offered_no_formula(sheet):
     assert offers(path.parent) == [{"totals": None}, {"weights": "ignore"}]
 
 
+def test_a_weighted_total_beside_the_plain_one_is_not_asked_about(sheet):
+    rows = (f"s{n},{a},{b},{a + b},{a + 2 * b}\n" for n, (a, b, _) in enumerate(COURSEWORK))
+    frame, _ = scores(sheet("番号,国語,数学,合計,傾斜合計\n" + "".join(rows)))
+    assert column(frame, "合計") == [a + b for a, b, _ in COURSEWORK]
+
+
 def test_a_total_that_is_the_mean_moves_nobody_and_is_not_asked_about(sheet):
     rows = (f"s{n},{a},{b},{(a + b) / 2}\n" for n, (a, b, _) in enumerate(COURSEWORK))
     frame, _ = scores(sheet("id,Quiz,Exam,Total\n" + "".join(rows)))

@@ -66,6 +66,7 @@ MAY_COUNT = {
     "another exam's totals": [["Name", "Total"], *([name, 120 + n] for n, name in enumerate(NAMES))],
     "a class under other words": [["Child", "Gender", "Sums", "Words"], ["Gus", "m", 50, 60], ["Hal", "m", 70, 80]],
     "a retake that matches another mark": [["Name", "Math"], ["Al", 85]],
+    "two who have left": [[*HEADER, "Note"], *([*row, "withdrawn"] for row in ROWS[:2])],
     "a retake by two": [HEADER, ["Al", 70, 85], ["Cy", 60, 90]],
     "a class on its side": [["Subject", "Gus", "Hal"], ["Math", 50, 60], ["Art", 70, 80]],
 }

@@ -133,11 +133,11 @@ class ColumnFacts:
         return frozenset(optional)
 
     def total_weights(self, marks: list[Field]) -> dict[Field, float]:
-        """What each mark counts for in the sheet's last total, if that is proved to weight them all, and unevenly."""
-        totals = [field for field in self.results if field.kind == "total" and field not in marks]
-        weights = self._weights_in(totals[-1], marks) if totals else {}
-        is_uneven = len({round(weight, 6) for weight in weights.values()}) > 1
-        return weights if is_uneven and weights.keys() == {mark for mark in marks if len(mark.marks)} else {}
+        """What each mark counts for in the sheet's total of them all. Empty where one such total is even."""
+        totals = (self._weights_in(field, marks) for field in self.results if field.kind == "total")
+        whole = [weights for weights in totals if weights.keys() == {mark for mark in marks if len(mark.marks)}]
+        are_uneven = all(len({round(weight, 6) for weight in weights.values()}) > 1 for weights in whole)
+        return whole[-1] if whole and are_uneven else {}
 
     def _weights_in(self, result: Field, marks: list[Field], within: tuple[Field, ...] = ()) -> dict[Field, float]:
         """Through its subtotals and averages. What comes from nothing that we can tell stands for itself."""

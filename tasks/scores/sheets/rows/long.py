@@ -150,6 +150,7 @@ def _records(block: ParsedRows) -> pa.Table:
 def _with_listed_only(records: pa.Table, scored: Mask) -> pa.Table:
     """The scored rows. A student who has an id and a name, but no row with a subject, gets a blank in the first."""
     listed = ~is_filled(records["subject"]) & is_filled(records["id"]) & is_filled(records["name"])
+    listed &= records["points"].to_numpy() == BLANK
     if not listed.any():
         return records.filter(scored)
     for students in Numbering.of(records["id"]), Numbering.of(records["name"]):  # The id may only number the rows.

@@ -167,7 +167,7 @@ def is_misspelt_subject(header: str, languages: Iterable[str]) -> bool:
 def _is_a_slip_for(word: str, known: str) -> bool:
     short, long = sorted((word, known), key=len)
     if len(short) == len(long):
-        return sorted(word) == sorted(known) and sum(map(str.__ne__, word, known)) == 2
+        return any(word[:at] + word[at + 1] + word[at] + word[at + 2 :] == known for at in range(len(word) - 1))
     return any(long[:place] + long[place + 1 :] == short for place in range(len(long))) and not long.startswith(short)
 
 

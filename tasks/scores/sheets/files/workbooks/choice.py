@@ -16,6 +16,7 @@ from tasks.scores.sheets.files.workbooks.grid import WorksheetGrid
 from tasks.scores.sheets.marks import BAD, Notation, looks_numeric
 from tasks.scores.sheets.part_names import is_helper
 from tasks.scores.sheets.vocabulary import PERSONAL, Kind, folded, is_listed, kind_of, labels_row
+from tasks.scores.titles import LEAVERS
 
 MOST_ROWS = 5000
 """Longer worksheets are not compared row by row."""
@@ -143,6 +144,8 @@ def whole_worksheet(sheets: Mapping[str, Contents]) -> str | None:
         return None
     name = max(marked, key=lambda name: sum(map(len, sheets[name].table)))
     whole = sheets[name]
+    if any(_tells_of_absence(tab, sheet, whole) for tab, sheet in sheets.items() if tab != name):
+        return None
     rest = [sheet for tab, sheet in sheets.items() if tab != name and not _adds_nothing(tab, sheet, whole)]
     if rest and any(sheet.is_cut_short for sheet in (whole, *rest)):
         return None
@@ -169,6 +172,13 @@ def worksheets_of_one_exam(sheets: Mapping[str, Contents]) -> list[str]:
 
 def _have_like_subjects(one: Contents, other: Contents) -> bool:
     return len(one.subjects & other.subjects) >= MOST * min(len(one.subjects), len(other.subjects))
+
+
+def _tells_of_absence(tab: str, sheet: Contents, whole: Contents) -> bool:
+    """Whether it says of some students that they left or did not sit, which the whole one does not."""
+    if not sheet.share_in(whole):
+        return False
+    return bool(LEAVERS.search(tab)) or any(labels_row(word, "absence_note") for word in sheet.words - whole.words)
 
 
 def _adds_nothing(tab: str, sheet: Contents, whole: Contents) -> bool:
