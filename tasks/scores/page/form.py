@@ -101,7 +101,7 @@ _UNDER_MORE = [
     ),
     Control("match_by", Message("Match students by"), words={"id": Message("Student ID"), "name": Message("Name")}),
     Control("sigma", Message("The standard deviation divides by"), words={"population": "n", "sample": "n − 1"}),
-    Control("weights", Message("The sheet's weights"), words={"ignore": Message("Do not use them")}),
+    Control("weights", Message("The sheet's weighting"), words={"ignore": Message("Do not use it")}),
     Control("blanks", Message("Blanks that leave most with no total"), words={"absent": Message("They are absences")}),
     Control(
         "unusual_electives",
