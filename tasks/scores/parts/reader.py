@@ -37,7 +37,7 @@ from tasks.scores.parts.opening import ALL, OpenPart, open_parts
 from tasks.scores.parts.subjects import has_general_header, is_among, refuse_unknown
 from tasks.scores.reading import SheetReading
 from tasks.scores.schemas import Marks
-from tasks.scores.sheets.part_names import subject_in
+from tasks.scores.sheets.part_names import is_helper, subject_in
 from tasks.scores.sheets.reader import SheetReader
 from tasks.scores.sheets.rows.wide import batch_ranges
 from tasks.scores.students import id_key
@@ -258,7 +258,8 @@ class ExamReader:
             reading = self._exam(self._open(self._options.replace(sheet=ALL)), progress).reading
         except BadInput as failure:
             ways = failure.message.ways_out
-            singly = [] if any(map(class_in, tabs)) else list(map(_reading_only, with_make_ups(tabs).values()))
+            each_exam = sorted(with_make_ups(tabs).values(), key=lambda exam: is_helper(exam[0]))
+            singly = [] if any(map(class_in, tabs)) else list(map(_reading_only, each_exam))
             if singly and _are_several_exams(failure.message):
                 return with_ways_out(refusal, *singly, details=[Message("To score them all, run ExamSeries.")])
             if ways and failure.message.kind != "questions" and all(way.flags.keys() == {"sheet"} for way in ways):

@@ -182,6 +182,50 @@ def test_a_stray_cell_beside_a_sheet_with_no_header_is_no_subject(sheets):
     assert sheets.read(book).points == MARKS
 
 
+def test_the_grade_credit_is_no_label_of_weights(sheets):
+    rows = ([name, 15 + line % 3, math, art, "Credit"] for line, (name, math, art) in enumerate(ROWS))
+    assert sheets.read(text(["Name", "Age", "Math", "Art", "Grade"], *rows)).subjects == ["Math", "Art"]
+
+
+def test_a_test_that_repeats_another_in_a_small_class_is_asked_about(sheets):
+    sheet = text(["Name", "Midterm", "Exam", "Final"], *([*row, row[2]] for row in ROWS))
+    assert sheets.as_advised(sheet, "Final").subjects == ["Midterm", "Exam"]
+
+
+def test_a_small_figure_that_is_named_after_a_test_is_asked_about(sheets):
+    rows = ([*row, round(row[2] / row[1] - 1, 2)] for row in ROWS)
+    sheet = text(["Name", "Pre Test", "Post Test", "Kasvu Post Test"], *rows)
+    assert sheets.as_advised(sheet, "Kasvu Post Test").subjects == ["Pre Test", "Post Test"]
+
+
+def test_marks_in_several_subjects_are_not_pooled_under_an_unknown_header(sheets):
+    rows = ([name, ["Math", "Physics"][line % 2], math] for line, (name, math, _) in enumerate(ROWS))
+    sheet = text(["Name", "Aine", "Score"], *rows)
+    assert sheets.as_advised(sheet, "a row per student and subject").subjects == ["Math", "Physics"]
+    assert sheets.read(sheet, layout="wide").subjects == ["Score"]
+
+
+def test_an_unknown_column_is_not_scored_in_place_of_the_only_average(sheets):
+    rows = ([name, 1 + line % 4, math] for line, (name, math, _) in enumerate(ROWS))
+    assert sheets.as_advised(text(["Name", "Vuosi", "Average"], *rows), "Vuosi").subjects == ["Average"]
+
+
+def test_names_that_are_merged_over_a_long_sheets_rows(sheets):
+    rows = [row for name, math, art in ROWS for row in ([name, "Math", math], [None, "Art", art])]
+
+    def merge(sheet):
+        for line in range(2, len(rows) + 2, 2):
+            sheet.merge_cells(f"A{line}:A{line + 1}")
+
+    read = sheets.read(sheets.workbook(["Name", "Subject", "Score"], *rows, edit=merge))
+    assert (read.names, read.points) == (NAMES, [row[1:] for row in ROWS])
+
+
+def test_students_whose_marks_are_all_fractions_are_not_offered_for_leaving_out(sheets):
+    rows = ([name, f"{math}/100", f"{art}/100"] for name, math, art in ROWS)
+    assert "--skip-rows" not in sheets.refused(text(HEADER, *rows), "62/100")
+
+
 def test_a_long_id_with_a_letter_is_a_students(sheets):
     ids = ["Ç19056064", *(str(20028606 + 7 * number) for number in range(5))]
     assert sheets.read(text(["ID", "Math"], *([id, row[1]] for id, row in zip(ids, ROWS, strict=True)))).ids == ids

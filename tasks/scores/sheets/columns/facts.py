@@ -336,10 +336,19 @@ class ColumnFacts:
         plain = [other for other in called if other.kind == "points"]
         return not self.likely_marks and [field] in (called, plain)
 
+    @cached_property
+    def rival_results(self) -> list[Field]:
+        """The totals and averages that owe nothing to the only other numbers, whose header is not known."""
+        if [field.kind for field in self.candidates] != ["unknown"]:
+            return []
+        return [field for field in self.results if field not in self.relations and is_overall_mark(field)]
+
     def lacks_its_parts(self, field: Field) -> bool:
         """Quiz Average, with no quizzes beside it, is the only mark for them that there is."""
         if field in self.relations or field.is_computed:
             return False
+        if field in self.rival_results:
+            return True
         if field in self.counted:
             return self.counted.issuperset(self.candidates) or field.index < self.candidates[-1].index
         topic, _, word = field.title.replace("_", " ").rpartition(" ")
@@ -375,6 +384,12 @@ class ColumnFacts:
         if any(other.kind != "subject" for other in peers):
             return field.scale <= max(SAME_SCALE * max(scales), USUAL_FULL_MARKS if self.is_among_marks(field) else 0)
         return any(scale / SAME_SCALE <= field.scale <= scale * SAME_SCALE for scale in scales)
+
+
+def is_overall_mark(field: Field) -> bool:
+    """Unlike a rank."""
+    is_summary = labels_row(field.title.replace("_", " "), "summary")
+    return field.highest > 0 and (field.kind == "total" or is_summary or is_listed(field.title, "overall_mark"))
 
 
 def _rise_together(block: list[Field]) -> bool:

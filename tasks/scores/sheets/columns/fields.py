@@ -20,7 +20,7 @@ from tasks.scores.sheets.formulas import source_columns, summing_cells
 from tasks.scores.sheets.grid import Body, Grid, Mask, Rows, as_mask, is_filled, rare_matches, trimmed
 from tasks.scores.sheets.marks import BAD, Notation, decimal_marks_shown, is_error, looks_numeric, usual_scale
 from tasks.scores.sheets.questions import Refusal, clipped
-from tasks.scores.sheets.vocabulary import Kind, kind_of, row_pattern
+from tasks.scores.sheets.vocabulary import PERSONAL, Kind, kind_of, row_pattern
 
 VALUES_SEEN = 500
 WORDS_SEEN = 50
@@ -190,7 +190,9 @@ class Field:
 
 def survey(header: Header, grid: Grid, options: SheetOptions) -> list[Field]:
     """Their kinds are still those of the headers' words alone."""
-    sample = grid.sample(Body(header.last_line, len(header.titles)))
+    # In a long sheet, a student's name may be merged over the rows of her subjects.
+    merged = [index for index, kind in enumerate(header.kinds) if kind in PERSONAL and "points" in header.kinds]
+    sample = grid.sample(Body(header.last_line, len(header.titles), tuple(merged)))
     sample = _likely_students(sample, header, summing_cells(grid.formulas), options)
     notation, times = Notation.of(options), Counter(filter(None, header.titles))
     fields: list[Field] = []

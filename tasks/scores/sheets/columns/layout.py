@@ -84,7 +84,7 @@ class Shape:
         subject, marks, labels = self._subject, self._marks, self._identity.labels
         has_general_mark = len(marks) == 1 and marks[0].kind in GENERAL
         if not subject:
-            return has_general_mark and self.splitter(self._fields) is not None
+            return has_general_mark and (self.splitter(self._fields) or self._may_name_subjects) is not None
         if not marks or any(field.kind == "subject" for field in marks):
             return False
         if not subject.is_constant:
@@ -99,12 +99,17 @@ class Shape:
         general = [field for field in self._marks if field.kind in GENERAL]
         points = (self._totals or general or self._marks or self._fields)[-1]
         others = [field for field in self._free if field is not points]
-        subject = self._subject or self.splitter(others) or (others or self._fields)[0]
+        subject = self._subject or self.splitter(others) or self._may_name_subjects or (others or self._fields)[0]
         flags = {"subject_column": subject.flag_name, "points_column": points.flag_name}
         if not self._identity.labels:
             others = [field for field in self._free if field not in (subject, points)]
             flags["id_column"] = (others or self._fields)[0].flag_name
         return flags
+
+    @property
+    def _may_name_subjects(self) -> Field | None:
+        """Where students have a row each, it may be what the mark is for, or only what they major in."""
+        return next((field for field in self._free if field.kind == "unknown" and _names_subjects(field)), None)
 
     def _subject_key(self) -> Field | None:
         """Of a code and a name for the subject, the name."""

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from tasks.scores.reading import Role, Verdict
 from tasks.scores.sheets import rules
-from tasks.scores.sheets.columns.facts import USUAL_SUBJECT, ColumnFacts
+from tasks.scores.sheets.columns.facts import USUAL_SUBJECT, ColumnFacts, is_overall_mark
 from tasks.scores.sheets.columns.fields import GENERAL, OPEN, PROOF, RESULTS, Field
 from tasks.scores.sheets.columns.relations import Relation
 from tasks.scores.sheets.marks import is_error
-from tasks.scores.sheets.vocabulary import Kind, folded, is_listed, labels_row, words_of
+from tasks.scores.sheets.vocabulary import Kind, folded, is_listed, words_of
 
 SOME_NUMBERS = 0.1
 """A column of text with this share of numbers may be one of marks, with words for absences."""
@@ -84,21 +84,11 @@ def _decide_result(field: Field, sheet: ColumnFacts) -> Decision:
             is_counted = bool(sheet.candidates) and sheet.is_added_to(field, tuple(sheet.candidates))
             return Decision(rules.COUNTED) if is_counted else Decision(rules.PARTLESS, guess=True)
         return Decision(rules.RESULT, relation.parts if relation else ())
-    overall = [each for each in sheet.results if each not in sheet.relations and each.highest]
-    overall = list(filter(_is_overall_mark, overall))
+    overall = [each for each in sheet.results if each not in sheet.relations and is_overall_mark(each)]
     overall = [each for each in overall if each.kind == "total"] or overall
     if field not in overall:
         return Decision(rules.RESULT)
     return Decision(rules.LONE_RESULT) if len(overall) == 1 else Decision(rules.PARTLESS, guess=True)
-
-
-def _is_overall_mark(field: Field) -> bool:
-    """Unlike a rank."""
-    return (
-        field.kind == "total"
-        or labels_row(field.title.replace("_", " "), "summary")
-        or is_listed(field.title, "overall_mark")
-    )
 
 
 def _decide_other(field: Field, sheet: ColumnFacts) -> Decision:
@@ -169,6 +159,8 @@ def _by_header(field: Field, sheet: ColumnFacts) -> Decision:
         if sheet.is_half_known(field):
             return Decision(rules.UNKNOWN, guess=sheet.behaves_as_marks(field))
         return Decision(rules.MARK)
+    if sheet.rival_results:
+        return Decision(rules.UNKNOWN)
     if sheet.candidates == [field] and not (field.kind == "unknown" and sheet.awaits_marks):
         return Decision(rules.ONLY_NUMBERS)
     if field.kind in GENERAL:

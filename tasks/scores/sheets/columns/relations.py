@@ -30,8 +30,6 @@ DENOMINATORS = (10, 20, *range(3, 13), 15, 30, 40, 60, 100, 200)
 SPARE_ROWS = 8
 """A fit that is only close takes this many more rows than weights."""
 NUMBERED = re.compile(r"(.*?[^\d _#-])[ _#-]*0?(\d+)")
-MANY_MARKS = 12
-"""Two tests do not give the same mark to everybody where they have this many different ones."""
 
 
 RelationKind = Literal["sum", "mean", "weighted", "rescaled", "graded", "formula", "close", "converted", "named"]
@@ -204,8 +202,8 @@ class Target:
             is_twin, same = other.title == column.title, (source == stated).mean()
             if same > MOST and other.kind in RESULTS and column.variety > 2:
                 return Relation("close", (other,), is_proved=same == 1 and column.variety > 4)
-            if same == 1 and column.variety >= MANY_MARKS and column.kind not in (*GENERAL, *RESULTS) and not is_twin:
-                return Relation("rescaled", (other,), is_proved=column.kind == "unknown")
+            if same == 1 and column.variety >= PROOF and column.kind not in (*GENERAL, *RESULTS) and not is_twin:
+                return Relation("rescaled", (other,), is_proved=column.kind == "unknown" and column.variety > 2 * PROOF)
             if same > MOST and column.kind not in (*GENERAL, *RESULTS) and not (is_twin and same == 1):
                 continue
             if _distinct_rows(np.column_stack([source, stated])) * NEARLY_ALL > len(np.unique(source)) + 1:
@@ -395,6 +393,9 @@ def _by_title(column: Field, others: list[Field]) -> Relation | None:
         is_extended = other.is_named_for_marks and len(stem) > 1 and title.startswith(stem)
         may_be_derived = column.kind == "subject" or is_listed(column.title, "graded")
         if is_extended and may_be_derived and _adds_no_mark(title[len(stem) :]):
+            return Relation("named", (other,))
+        is_qualified = other.is_named_for_marks and title.endswith(f" {stem}") and column.scale < other.scale / 10
+        if is_qualified and _adds_no_mark(title.removesuffix(stem)):  # Gain Post Test.
             return Relation("named", (other,))
     return Relation("named", tuple(series.values())) if len(series) > 1 and "1" in series else None
 

@@ -1,6 +1,7 @@
 """The first rows of a sheet, as evidence of where its header is."""
 
 from collections import Counter
+from itertools import takewhile
 
 from tasks.scores.schemas import POINT
 from tasks.scores.sheets.grid import Row
@@ -100,7 +101,8 @@ def numbers_in(row: Row) -> set[int]:
 def states_weights(row: Row) -> bool:
     """By its label, or as a row of nothing but percentages that make 100."""
     cells = list(filter(None, row.cells))
-    if any(labels_row(cell, "weights") for cell in cells):
+    labels = takewhile(lambda cell: not looks_numeric(cell), cells)  # After the marks, Credit is a student's grade.
+    if any(labels_row(cell, "weights") for cell in labels):
         return True
     shares = [Notation(scale="%").read(cell) for cell in cells if cell.endswith("%") and cell != "100%"]
     return all(cell.endswith("%") for cell in cells) and sum(shares) == 100 * POINT

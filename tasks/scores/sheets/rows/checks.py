@@ -94,7 +94,7 @@ class RowChecks:
             return [Answer(Message("Another table seems to start there. Give each a file or worksheet of its own."))]
         if len(self._plan.marks) > 1 and not is_error(text) and (kind_of(text) != "unknown" or looks_numeric(text)):
             return [Answer(Message("For a row that is no student's"), {"skip_rows": [line]}), *answers]
-        if text[0].isdigit() and len(self._plan.marks) == 1:
+        if text[0].isdigit():
             return answers
         return [*answers, Answer(Message("For a row that is no student's"), {"skip_rows": [line]})]
 

@@ -189,7 +189,7 @@ def has_rare_fractions(points: Integers, plan: Plan) -> bool:
 def _is_like_the_names(label: str, plan: Plan) -> bool:
     """Where names have several words, as few labels of summaries do."""
     names = plan.identity.names
-    if not names or " " not in label:
+    if not names or " " not in label or label.endswith(":"):
         return False
     return len(names) > 1 or sum(" " in name for name in names[0].values) > MOST * len(names[0].values)
 

@@ -155,6 +155,7 @@ def whole_worksheet(sheets: Mapping[str, Contents]) -> str | None:
 def worksheets_of_one_exam(sheets: Mapping[str, Contents]) -> list[str]:
     """The likeliest: the first with students' marks, with its other classes and its students' other subjects."""
     marked = {name: sheet for name, sheet in sheets.items() if sheet.students and sheet.subjects}
+    marked = {name: sheet for name, sheet in marked.items() if not is_helper(name)} or marked
     typed = {name: sheet for name, sheet in marked.items() if not sheet.is_worked_out} or marked
     exam: list[str] = []
     longest = max((sheet.shape[0] for sheet in typed.values()), default=0)
