@@ -160,8 +160,8 @@ def test_a_password_is_never_taken_for_the_id(sheets):
 
 
 def test_long_numbers_in_no_order_under_a_counters_header_are_ids(sheets):
-    numbers = [25683, 30966, 28998, 27138, 25683, 24604]
-    rows = ([number, f"Class {line % 3}", *ROWS[line]] for line, number in enumerate(numbers))
+    numbers = [25683, 30966, 28998, 27138, 25683, 24604, 27996, 28946, 26543, 25022]
+    rows = ([id, f"Class {line % 3}", f"Kim {id}{line}", 40 + line * 5, id % 97] for line, id in enumerate(numbers))
     sheets.refused(text(["No.", "Class", *HEADER], *rows), "id 25683")
 
 

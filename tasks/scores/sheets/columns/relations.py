@@ -30,6 +30,8 @@ DENOMINATORS = (10, 20, *range(3, 13), 15, 30, 40, 60, 100, 200)
 SPARE_ROWS = 8
 """A fit that is only close takes this many more rows than weights."""
 NUMBERED = re.compile(r"(.*?[^\d _#-])[ _#-]*0?(\d+)")
+MANY_MARKS = 12
+"""Two tests do not give the same mark to everybody where they have this many different ones. Final may be no test."""
 
 
 RelationKind = Literal["sum", "mean", "weighted", "rescaled", "graded", "formula", "close", "converted", "named"]
@@ -202,8 +204,9 @@ class Target:
             is_twin, same = other.title == column.title, (source == stated).mean()
             if same > MOST and other.kind in RESULTS and column.variety > 2:
                 return Relation("close", (other,), is_proved=same == 1 and column.variety > 4)
-            if same == 1 and column.variety >= PROOF and column.kind not in (*GENERAL, *RESULTS) and not is_twin:
-                return Relation("rescaled", (other,), is_proved=column.kind == "unknown" and column.variety > 2 * PROOF)
+            is_copy = same == 1 and column.variety >= (PROOF if is_listed(column.title, "final_exam") else MANY_MARKS)
+            if is_copy and column.kind not in (*GENERAL, *RESULTS) and not is_twin:
+                return Relation("rescaled", (other,), is_proved=column.kind == "unknown")
             if same > MOST and column.kind not in (*GENERAL, *RESULTS) and not (is_twin and same == 1):
                 continue
             if _distinct_rows(np.column_stack([source, stated])) * NEARLY_ALL > len(np.unique(source)) + 1:

@@ -103,7 +103,7 @@ class Repeats:
         keys = [self._id_keys(rows)]
         same, in_class = Numbering.of(*keys), Numbering.of(*keys, *classes)
         explained, students = len(in_class.first_rows) - len(same.first_rows), sum(map(len, self._hashes))
-        start_again = explained > (0 if "number" in self._plan.identity.carried else max(MANY * students, 1))
+        start_again = explained > (0 if "number" in self._plan.identity.carried else MANY * students)
         same = in_class if start_again else same
         is_many = len(rows) - len(same.first_rows) > max(MANY * students, 3)
         if not self._plan.students_repeat and not self._is_pooled():
