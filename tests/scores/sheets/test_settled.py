@@ -226,6 +226,12 @@ def test_students_whose_marks_are_all_fractions_are_not_offered_for_leaving_out(
     assert "--skip-rows" not in sheets.refused(text(HEADER, *rows), "62/100")
 
 
+def test_a_rating_in_a_survey_is_not_taken_for_its_subject(sheets):
+    rows = ([15 + n % 3, "f", n % 4, n % 2, 1 + n % 5, a // 5, b // 5] for n, (_, a, b) in enumerate(ROWS))
+    sheet = text(["age", "sex", "siblings", "failures", "health", "G1", "G2"], *rows)
+    assert sheets.as_advised(sheet, "health").subjects == ["G1", "G2"]
+
+
 def test_a_long_id_with_a_letter_is_a_students(sheets):
     ids = ["Ç19056064", *(str(20028606 + 7 * number) for number in range(5))]
     assert sheets.read(text(["ID", "Math"], *([id, row[1]] for id, row in zip(ids, ROWS, strict=True)))).ids == ids

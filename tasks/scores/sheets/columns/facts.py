@@ -208,7 +208,7 @@ class ColumnFacts:
         """A few small whole numbers beside school subjects, as a set or an answer of yes or no would be."""
         if len(field.marks) < PROOF or not field.is_whole or field.highest > HIGHEST_LEVEL:
             return False
-        if field.kind == "subject" and field.is_yes_or_no:
+        if field.kind == "subject" and (field.is_yes_or_no or self.is_survey):  # Health, from 1 to 5.
             return any(other.scale > HIGHEST_LEVEL for other in self.known)
         is_numbered_work = field.kind != "subject" and any(map(str.isdigit, field.title))
         beside_subjects = any(other.kind == "subject" and other.scale >= USUAL_SUBJECT for other in self.known)
