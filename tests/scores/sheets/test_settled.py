@@ -230,6 +230,9 @@ def test_a_rating_in_a_survey_is_not_taken_for_its_subject(sheets):
     rows = ([15 + n % 3, "f", n % 4, n % 2, 1 + n % 5, a // 5, b // 5] for n, (_, a, b) in enumerate(ROWS))
     sheet = text(["age", "sex", "siblings", "failures", "health", "G1", "G2"], *rows)
     assert sheets.as_advised(sheet, "health").subjects == ["G1", "G2"]
+    rows = ([15 + n % 3, "f", n % 4, n % 2, n // 3, n % 3 // 2, a / 25] for n, (_, a, _) in enumerate(ROWS))
+    sheet = text(["age", "sex", "siblings", "failures", "Sports", "Music", "GPA"], *rows)
+    assert sheets.as_advised(sheet, "Sports").subjects == ["GPA"]
 
 
 def test_a_long_id_with_a_letter_is_a_students(sheets):

@@ -209,7 +209,7 @@ class ColumnFacts:
         if len(field.marks) < PROOF or not field.is_whole or field.highest > HIGHEST_LEVEL:
             return False
         if field.kind == "subject" and (field.is_yes_or_no or self.is_survey):  # Health, from 1 to 5.
-            return any(other.scale > HIGHEST_LEVEL for other in self.known)
+            return (field.is_yes_or_no and self.is_survey) or any(other.scale > HIGHEST_LEVEL for other in self.known)
         is_numbered_work = field.kind != "subject" and any(map(str.isdigit, field.title))
         beside_subjects = any(other.kind == "subject" and other.scale >= USUAL_SUBJECT for other in self.known)
         return beside_subjects and not is_numbered_work and not field.full_marks
@@ -338,8 +338,8 @@ class ColumnFacts:
 
     @cached_property
     def rival_results(self) -> list[Field]:
-        """The totals and averages that owe nothing to the only other numbers, whose header is not known."""
-        if [field.kind for field in self.candidates] != ["unknown"]:
+        """The totals and averages that owe nothing to the other numbers, where those are levels or one unknown."""
+        if [field.kind for field in self.candidates if not self.is_level(field)] not in ([], ["unknown"]):
             return []
         return [field for field in self.results if field not in self.relations and is_overall_mark(field)]
 
