@@ -134,23 +134,25 @@ class ColumnFacts:
 
     def total_weights(self, marks: list[Field]) -> dict[Field, float]:
         """What each mark counts for in the sheet's total of them all. Empty where one such total is even."""
-        totals = (self._weights_in(field, marks) for field in self.results if field.kind == "total")
+        totals = (own for field, own in self._weights_in_results(marks).items() if field.kind == "total")
         whole = [weights for weights in totals if weights.keys() == {mark for mark in marks if len(mark.marks)}]
         are_uneven = all(len({round(weight, 6) for weight in weights.values()}) > 1 for weights in whole)
         return whole[-1] if whole and are_uneven else {}
 
-    def _weights_in(self, result: Field, marks: list[Field], within: tuple[Field, ...] = ()) -> dict[Field, float]:
-        """Through its subtotals and averages. What comes from nothing that we can tell stands for itself."""
-        relation = self.relations.get(result)
-        is_linear = relation and relation.is_proved and (relation.kind in ("sum", "mean") or relation.weights)
-        if not relation or not is_linear or result in marks or result in within:
-            return {result: 1}
-        count, weights = len(relation.parts), defaultdict[Field, float](float)
-        shares = relation.weights or [1 / count if relation.kind == "mean" else 1] * count
-        for part, share in zip(relation.parts, shares, strict=True):
-            for mark, weight in self._weights_in(part, marks, (*within, result)).items():
-                weights[mark] += share * weight
-        return weights
+    def _weights_in_results(self, marks: list[Field]) -> dict[Field, dict[Field, float]]:
+        """For each column that is a sum, mean or weighting of the marks, or of other such columns."""
+        found = {mark: {mark: 1.0} for mark in marks}
+        for result, relation in [*self.relations.items()] * 2:  # Twice, since a total may stand before its subtotals.
+            is_linear = relation.is_proved and (relation.kind in ("sum", "mean") or relation.weights)
+            if result in found or not is_linear or not all(part in found for part in relation.parts):
+                continue
+            count, weights = len(relation.parts), defaultdict[Field, float](float)
+            shares = relation.weights or [1 / count if relation.kind == "mean" else 1] * count
+            for part, share in zip(relation.parts, shares, strict=True):
+                for mark, weight in found[part].items():
+                    weights[mark] += share * weight
+            found[result] = weights
+        return found
 
     @cached_property
     def conversions(self) -> dict[Field, Field]:
@@ -185,10 +187,8 @@ class ColumnFacts:
         """Under an unknown header: long numbers, a count of the rows, or an index with no header. Or years."""
         if field.kind == "doubtful" and field.is_whole and field.marks.min() >= FIRST_YEAR:
             return True
-        if (
-            field.kind == "subject" and field.is_whole and field.is_distinct and field.marks.min() >= FIRST_YEAR
-        ):  # Tel is Telugu too.
-            return True
+        if field.kind == "subject":  # Tel is Telugu, and a telephone too.
+            return field.is_whole and field.is_distinct and bool(field.marks.min() >= FIRST_YEAR)
         if field.kind != "unknown" or not field.values:
             return False
         is_index = not field.title and not field.index and field.is_whole and field.is_distinct
