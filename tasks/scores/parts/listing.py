@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from fnmatch import fnmatch
-from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Self
 
@@ -126,7 +125,6 @@ def named_among(given: Collection[str], *names: str) -> list[str]:
     return [item for item in given if folded(item) in wanted]
 
 
-@lru_cache(4096)
 def names_results(name: str) -> bool:
     """Whether a name is that of totals, grades, targets, a roster or the like, and not of a paper's marks."""
     words = re.sub(r"^\d+\.? ", "", " ".join(without_class(name)))

@@ -197,6 +197,7 @@ class Target:
     def rescaling_of(self, earlier: tuple[Field, ...]) -> Relation | None:
         """An earlier column again, or on another scale. Two tests may well give the same few marks, so that is none."""
         column, stated = self._column, self._stated
+        least_variety = PROOF if is_listed(column.title, "final_exam") else MANY_MARKS
         for other in reversed(earlier[-MOST_COMPARED:]):
             source = np.nan_to_num(other.numbers[self._rows])
             if not np.ptp(source) or other.kind == "other":
@@ -204,7 +205,7 @@ class Target:
             is_twin, same = other.title == column.title, (source == stated).mean()
             if same > MOST and other.kind in RESULTS and column.variety > 2:
                 return Relation("close", (other,), is_proved=same == 1 and column.variety > 4)
-            is_copy = same == 1 and column.variety >= (PROOF if is_listed(column.title, "final_exam") else MANY_MARKS)
+            is_copy = same == 1 and column.variety >= least_variety
             if is_copy and column.kind not in (*GENERAL, *RESULTS) and not is_twin:
                 return Relation("rescaled", (other,), is_proved=column.kind == "unknown")
             if same > MOST and column.kind not in (*GENERAL, *RESULTS) and not (is_twin and same == 1):

@@ -127,7 +127,7 @@ class Contents:
         widths = Counter(len(row) for row in self.table if any(map(looks_numeric, row)))
         return widths.total(), max(widths, key=widths.__getitem__, default=0)
 
-    @property
+    @cached_property
     def highest_mark(self) -> float:
         marks = [index for index in self._numbers if self._columns[index][1] in OPEN]
         return max((_number(row.cell(index)) for row in self._body for index in marks), default=0)
