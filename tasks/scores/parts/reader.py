@@ -41,7 +41,7 @@ from tasks.scores.sheets.part_names import is_helper, subject_in
 from tasks.scores.sheets.reader import SheetReader
 from tasks.scores.sheets.rows.wide import batch_ranges
 from tasks.scores.students import id_key
-from tasks.scores.titles import HELPER, MAKE_UP, are_different_classes, class_in, with_make_ups
+from tasks.scores.titles import MAKE_UP, are_different_classes, class_in, with_make_ups
 
 AnyOptions = TypeVar("AnyOptions", bound=Options)
 ReadSheet = Callable[[OpenPart, SheetOptions, bool], SheetReader]
@@ -226,7 +226,7 @@ class ExamReader:
         except BadInput as refusal:
             message = for_this_part(refusal.message, part, given).at(sheet=part.options.sheet)
             others = [each.name for each in opened if each.lists_students and each is not part]
-            is_stray = not part.lists_students or HELPER.search(part.name)
+            is_stray = not part.lists_students or is_helper(part.name)
             if others and is_stray and not (class_in(part.name) or subject_in(part.name)):
                 way_out = _reading_only(others)
                 if len(self._listing.sheets) > 1:

@@ -25,7 +25,7 @@ MOST_COMPARED = 60
 PROBES = 12
 """The rows on which every run of columns is tried."""
 WEIGHT_STEP = 0.05
-DENOMINATORS = (10, 20, *range(3, 13), 15, 30, 40, 60, 100, 200)
+DENOMINATORS = (10, 20, *range(3, 10), 11, 12, 15, 30, 40, 60, 100, 200)
 """Of the weights that people type, the commonest first."""
 SPARE_ROWS = 8
 """A fit that is only close takes this many more rows than weights."""
