@@ -1,6 +1,8 @@
 """What a sheet settles is read with no question, and its near neighbour that settles nothing is still asked about."""
 
 import pytest
+from openpyxl.pivot.cache import CacheDefinition, CacheSource
+from openpyxl.pivot.table import Location, TableDefinition
 
 NAMES = ["Al", "Bo", "Cy", "Di", "Ed", "Flo"]
 MARKS = [
@@ -480,3 +482,63 @@ def test_the_grade_ab_is_no_note_of_absence(sheets):
     sheet = text(["Name", "Quiz", "Exam", "Letter"], ["Al", 0, 91, "AB"], ["Bo", 7, 70, "BC"], ["Cy", 9, 95, "A"])
     assert sheets.read(sheet).points[0] == [0, 91]
     sheets.refused(sheet.replace("BC", "B"), "line 2")
+
+
+def with_card(sheets, *card):
+    def add(sheet):
+        other = sheet.parent.create_sheet("Bo")
+        for row in card:
+            other.append(row)
+
+    rows = ([name, *marks[:3]] for name, marks in zip(NAMES, MARKS, strict=True))
+    return sheets.workbook([*HEADER, "Music"], *rows, edit=add)
+
+
+def test_one_students_report_card_is_left_out(sheets):
+    card = with_card(sheets, ["Name", "Bo"], ["Subject", "Marks"], ["Math", 71], ["Art", 40], ["Music", 88])
+    assert sheets.read(card).points == [marks[:3] for marks in MARKS]
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        [["Name", "Bo"], ["Subject", "Marks"], ["Math", 71], ["Art", 60], ["Music", 88]],
+        [["Subject", "Bo", "Gus"], ["Math", 71, 50], ["Art", 40, 60], ["Music", 88, 70]],
+        [["Name", "Bo"], ["Subject", "Marks", "Weight"], ["Math", 71, 50], ["Art", 40, 30], ["Music", 88, 20]],
+    ],
+    ids=["a corrected mark", "another student", "weights"],
+)
+def test_a_card_that_says_more_is_asked_about(sheets, card):
+    sheets.refused(with_card(sheets, *card), "several worksheets")
+
+
+def test_a_pivot_table_holds_no_marks_of_its_own(sheets):
+    def add(sheet, place):
+        other = sheet.parent.create_sheet()
+        for row in [["Row Labels", "Sum of Math"], ["Al", 60], ["Bo", 71], ["Grand Total", 131]]:
+            other.append(row)
+        location = Location(ref=place, firstHeaderRow=1, firstDataRow=1, firstDataCol=1)
+        pivot = TableDefinition(name="Pivot", cacheId=1, dataCaption="Values", location=location)
+        pivot.cache = CacheDefinition(cacheSource=CacheSource(type="worksheet"))
+        other.add_pivot(pivot)
+
+    book = sheets.workbook(HEADER, *ROWS, edit=lambda sheet: add(sheet, "A1:B4"))
+    assert sheets.read(book).points == [row[1:] for row in ROWS]
+    sheets.refused(sheets.workbook(HEADER, *ROWS, edit=lambda sheet: add(sheet, "E1:F4")), "several worksheets")
+
+
+def test_a_final_exam_that_follows_the_coursework_closely_is_a_subject(sheets):
+    marks = [(40 + 2 * n, 45 + n * 7 % 41, 43 + n + n * 7 % 41 // 2 + n % 3) for n in range(24)]
+    rows = [[f"s{n}", *each] for n, each in enumerate(marks)]
+    assert sheets.read(text(["ID", "Essay", "Quiz", "Final Exam"], *rows)).subjects == ["Essay", "Quiz", "Final Exam"]
+    sheets.refused(text(["ID", "Essay", "Quiz", "Final"], *rows), "Final")
+
+
+def test_working_beside_a_long_sheet_is_no_column_of_marks(sheets):
+    rows = [
+        [name, subject, mark]
+        for name, marks in zip(NAMES, MARKS, strict=True)
+        for subject, mark in zip(["Math", "Art", "Music"], marks, strict=False)
+    ]
+    book = sheets.workbook(["Name", "Subject", "Marks"], [*rows[0], None, 71], *rows[1:])
+    assert sheets.read(book).points == [marks[:3] for marks in MARKS]

@@ -16,6 +16,8 @@ ROWS_PER_VALUE = 1.5
 """A column with fewer rows than this to a value tells rows apart by chance."""
 MOST_SUBJECTS = 40
 """More rows than this, and than there are columns, are students even if their logins have a test's name in them."""
+SCRIBBLED = 0.1
+"""A column with no header, and numbers in fewer of its rows than this, holds some working beside the table."""
 AS_WIDE = WayOut("If each row is a student", {"layout": "wide"})
 
 
@@ -34,7 +36,7 @@ class Shape:
         self._free = [field for field in fields if field not in taken]
         self._subject = subjects[0] if subjects else self._subject_key()
         numbers = [field for field in self._free if field.number_share and field.holds_marks and not field.is_hidden]
-        numbers = [field for field in numbers if field is not self._subject and (field.title or field.index)]
+        numbers = [field for field in numbers if field is not self._subject and not _is_index_or_scribble(field)]
         places = {field.index for field in numbers}
         marks = [field for field in numbers if field.kind in OPEN and not field.sources & places]
         results = [field for field in numbers if field.kind in RESULTS]
@@ -140,6 +142,10 @@ class Shape:
             if len(pairs) == len(self._students) >= ROWS_PER_VALUE * field.variety and field.kind not in GENERAL:
                 return field
         return None
+
+
+def _is_index_or_scribble(field: Field) -> bool:
+    return not field.title and (not field.index or field.fill < SCRIBBLED)
 
 
 def _names_subjects(field: Field) -> bool:

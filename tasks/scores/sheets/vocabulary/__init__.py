@@ -281,5 +281,6 @@ def _row_words(name: str) -> re.Pattern[str]:
     return re.compile(row_pattern(name), re.IGNORECASE | re.DOTALL)
 
 
+@lru_cache(4096)
 def labels_row(cell: str, name: str) -> bool:
     return bool(_row_words(name).fullmatch(cell))

@@ -24,6 +24,9 @@ MOST_UNKNOWN_WORDS = 2
 """More may be students' names."""
 FEW_BESIDE = 0.2
 """A first worksheet with less than this share of another's rows is a report card, or a list of the best."""
+MOST_LABELS = 3
+"""Of one student: an id, and both halves of a name."""
+FEWEST_ON_A_CARD = 3
 LETTER_GRADE = re.compile(r"[A-FS][+-]?")
 WORDS = re.compile(r"\D{3,}")
 """Neither a number nor a grade."""
@@ -76,8 +79,11 @@ class Contents:
     @cached_property
     def students(self) -> set[str]:
         """Its ids and names. Empty unless a header says whose the rows are."""
-        columns = [index for index, (_, kind) in enumerate(self._columns) if kind in WHO]
-        return {folded(row.cell(index)) for row in self._body for index in columns} - {""}
+        return {folded(row.cell(index)) for row in self._body for index in self._labels} - {""}
+
+    @cached_property
+    def _labels(self) -> list[int]:
+        return [index for index, (_, kind) in enumerate(self._columns) if kind in WHO]
 
     @cached_property
     def subjects(self) -> set[str]:
@@ -132,6 +138,12 @@ class Contents:
         marks = [index for index in self._numbers if self._columns[index][1] in OPEN]
         return max((_number(row.cell(index)) for row in self._body for index in marks), default=0)
 
+    def marks_of(self, student: str) -> list[str]:
+        """Those on the one row that has this name or id, without the sheet's results."""
+        rows = [row for row in self._body if any(folded(row.cell(index)) == student for index in self._labels)]
+        marks = [index for index in self._numbers if self._columns[index][1] in NAMED_FOR_MARKS]
+        return list(filter(looks_numeric, map(rows[0].cell, marks))) if len(rows) == 1 else []
+
     def share_in(self, other: "Contents") -> float:
         """How many of its students the other lists too."""
         return len(self.students & other.students) / max(len(self.students), 1)
@@ -184,12 +196,26 @@ def _tells_of_absence(tab: str, sheet: Contents, whole: Contents) -> bool:
 
 def _adds_nothing(tab: str, sheet: Contents, whole: Contents) -> bool:
     """Weights, full marks and keys would bear on the figures. Among settings, full marks are usually just noted."""
+    if _is_report_card(sheet, whole):
+        return True
     if sheet.students:
         return sheet.is_roster and (sheet.share_in(whole) > MOST or not sheet.awaits_marks)
     bearing = ("weights", "answer_key") if is_helper(tab) else ("weights", "answer_key", "full_marks")
     if any(labels_row(word, name) for word in (tab, *sheet.words) for name in bearing):
         return False
     return is_helper(tab) or _is_summary(sheet, whole) or _is_key_to_grades(sheet) or _is_unrelated(sheet, whole)
+
+
+def _is_report_card(sheet: Contents, whole: Contents) -> bool:
+    """It names one student, with no other beside her, and has her marks one below another."""
+    named = [word for word in sheet.words if folded(word) in whole.students]
+    for name in named if len(named) <= MOST_LABELS else ():
+        beside = {cell for row in sheet.table if name in row for cell in row if not looks_numeric(cell)}
+        marks, rows = whole.marks_of(folded(name)), iter(sheet.table)
+        is_alone = all(cell in whole.words or kind_of(cell) != "unknown" or cell == ":" for cell in beside)
+        if is_alone and len(marks) >= FEWEST_ON_A_CARD and all(any(mark in row for row in rows) for mark in marks):
+            return not any(labels_row(word, "weights") for word in sheet.words)
+    return False
 
 
 def _is_summary(sheet: Contents, whole: Contents) -> bool:

@@ -34,11 +34,21 @@ class WorkbookFile:
         self.is_visible = self._book.is_visible
 
     def holds_numbers(self, name: str) -> bool:
-        """Below its first row, which may be a title or a header. A lone row may be a student's."""
+        """Below its first row, which may be a title or a header. A lone row may be a student's.
+
+        A pivot table only sums up another table, and goes stale when that changes.
+        """
         head = self._head(name)
         if len(head) == 1:
             return len(numbers_in(head[0])) > 1 and not names_someone(head[0])
-        return any(looks_numeric(cell) or FRACTION.fullmatch(cell) for row in head[1:] for cell in row.cells)
+        with damage_named(self._book.form):
+            pivots = self._worksheet(name).pivot_tables()
+        return any(
+            (looks_numeric(cell) or FRACTION.fullmatch(cell))
+            and not any(row.line in pivot.lines and column in pivot.columns for pivot in pivots)
+            for row in head[1:]
+            for column, cell in enumerate(row.cells)
+        )
 
     def _head(self, name: str) -> list[Row]:
         return self._plain_grid(name).head

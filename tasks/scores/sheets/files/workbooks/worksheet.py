@@ -85,6 +85,7 @@ class Worksheet:
     has_conditional_formats: bool = False
     """They may give a white number its ground, as a scale of colours does."""
     formulas: Callable[[], Formulas] = dict
+    pivot_tables: Callable[[], list[Area]] = list
 
 
 class Workbook(Protocol):

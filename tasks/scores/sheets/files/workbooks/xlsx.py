@@ -21,6 +21,7 @@ from tasks.scores.sheets.files.workbooks.calamine import (
 from tasks.scores.sheets.files.workbooks.formulas import LAST_LINE, NamedTable, area_of, areas_read, column_number
 from tasks.scores.sheets.files.workbooks.worksheet import (
     PLAIN,
+    Area,
     Look,
     Style,
     Worksheet,
@@ -71,7 +72,7 @@ class Xlsx(Package):
     def worksheet(self, name: str) -> Worksheet:
         needs_parsing = self._skim(name)
         sheet = self._stored_values(name, with_merges=True)
-        sheet.formulas = partial(self._formulas, name)
+        sheet.formulas, sheet.pivot_tables = partial(self._formulas, name), partial(self._pivot_tables, name)
         if not needs_parsing:
             return sheet
         corrections: Corrections = defaultdict(dict)
@@ -109,18 +110,26 @@ class Xlsx(Package):
         return found
 
     def _tables(self, name: str) -> dict[str, NamedTable]:
-        folder, file = posixpath.split(self._parts[name])
-        links, tables = f"{folder}/_rels/{file}.rels", {}
-        with suppress(KeyError):  # Most worksheets link to nothing.
-            for link in self._xml(links):
-                if link.get("Type", "").endswith("/table"):
-                    table = self._xml(posixpath.join(folder, link.get("Target", "")))
-                    lines, columns = area_of(table.get("ref", ""))
-                    head, foot = int(table.get("headerRowCount", 1)), int(table.get("totalsRowCount", 0))
-                    headers = [each.get("name", "").replace("_x000a_", "\n") for each in table.iter("{*}tableColumn")]
-                    body = range(lines.start + head, lines.stop - foot)
-                    tables[table.get("displayName", "")] = NamedTable(body, dict(zip(headers, columns, strict=False)))
+        tables = {}
+        for table in self._attached(name, "table"):
+            lines, columns = area_of(table.get("ref", ""))
+            head, foot = int(table.get("headerRowCount", 1)), int(table.get("totalsRowCount", 0))
+            headers = [each.get("name", "").replace("_x000a_", "\n") for each in table.iter("{*}tableColumn")]
+            body = range(lines.start + head, lines.stop - foot)
+            tables[table.get("displayName", "")] = NamedTable(body, dict(zip(headers, columns, strict=False)))
         return tables
+
+    def _pivot_tables(self, name: str) -> list[Area]:
+        places = (_child(table, "location").get("ref") for table in self._attached(name, "pivotTable"))
+        return [area_of(place) for place in places if place]
+
+    def _attached(self, name: str, kind: str) -> Iterator[etree._Element]:
+        """The parts of that kind that a worksheet links to."""
+        folder, file = posixpath.split(self._parts[name])
+        with suppress(KeyError):  # Most worksheets link to nothing.
+            for link in self._xml(f"{folder}/_rels/{file}.rels"):
+                if link.get("Type", "").endswith(f"/{kind}"):
+                    yield self._xml(posixpath.join(folder, link.get("Target", "")))
 
     def _note_layout(self, sheet: Worksheet, element: etree._Element) -> None:
         if element.tag.endswith("sheetView"):
