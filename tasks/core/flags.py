@@ -31,10 +31,6 @@ def whole_number(value: str) -> int:
     return int(value or 0)
 
 
-def whole_numbers(value: str) -> tuple[int, ...]:
-    return tuple(map(whole_number, names(value)))
-
-
 def switch(value: str) -> bool:
     """A flag that takes no value on the command line."""
     if (word := value.strip().lower()) not in ("1", "yes", "true", "on", "0", "no", "false", "off", ""):

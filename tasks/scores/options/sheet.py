@@ -3,14 +3,20 @@
 import codecs
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain, groupby
 
 from tasks.core.errors import BadInput
-from tasks.core.flags import Flag, OneOf, Options, names, text, whole_number, whole_numbers
+from tasks.core.flags import Flag, OneOf, Options, names, text, whole_number
 
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 EVERY_SUBJECT = ""
 """The key of a bare number in --full-marks."""
+BY_LINE = ("skip_rows", "keep_rows")
+MOST_LINES = 1 << 20
+"""As many as a worksheet has."""
+LONGEST_SPELT_OUT = 10
 NUMBER = r"\d{1,9}(?:\.\d{1,6})?"
 KEPT_MARK = re.compile(rf"(?P<subject>.+?) ?= ?(?P<least>-?{NUMBER})(?:\.\.(?P<most>-?{NUMBER}))?")
 
@@ -49,6 +55,25 @@ def _kept_marks(value: str) -> tuple[str, ...]:
     return names(value)
 
 
+def _lines(value: str) -> tuple[int, ...]:
+    runs = []
+    for item in names(value):
+        first, dots, last = item.partition("..")
+        runs.append(range(whole_number(first), whole_number(last if dots else first) + 1))
+    if not all(runs) or sum(run.stop - run.start for run in runs) > MOST_LINES:
+        raise BadInput("{value!r} is not up to {limit:,} lines, as in 7,12,20..45.", value=value, limit=MOST_LINES)
+    return tuple(chain.from_iterable(runs))
+
+
+def as_runs(lines: Iterable[int]) -> list[int | str]:
+    """Lines as they are typed, with 20..45 for a long run of them."""
+    items: list[int | str] = []
+    for _, numbered in groupby(enumerate(lines), lambda pair: pair[1] - pair[0]):
+        run = [line for _, line in numbered]
+        items += [f"{run[0]}..{run[-1]}"] if len(run) > LONGEST_SPELT_OUT else run
+    return items
+
+
 class SheetOptions(Options):
     """Scores: reading a sheet"""
 
@@ -74,8 +99,8 @@ class SheetOptions(Options):
     absent = Flag("Further words that mean an absence: a,b,c", names)
     provisional = Flag("The signs of a mark that is scored, but not ranked or averaged: (),*", names)
     full_marks = Flag("What the subjects are out of, where the sheet does not say: 100,Music=50", _full_marks)
-    skip_rows = Flag("Lines that are not students: 7,12", whole_numbers)
-    keep_rows = Flag("Lines that are students, whatever they look like: 7,12", whole_numbers)
+    skip_rows = Flag("Lines that are not students: 7,12,20..45", _lines)
+    keep_rows = Flag("Lines that are students, whatever they look like: 7,12,20..45", _lines)
     keep_marks = Flag("Marks that are right, however odd they look: Math=105,Art=101..110", _kept_marks)
     keep_scale = Flag("Subjects to score as they stand, though 1 seems to be their best mark: a,b", names)
     pool = Flag("Columns, such as the school year, whose different values are scored together: a,b", names)

@@ -1,22 +1,23 @@
 """Answers that name a line or a part. Line 7 was a footer in the old file, and may be a student in the new one."""
 
+from collections import defaultdict
+from itertools import product
 from typing import NamedTuple
 
 from tasks.core.flags import names
 from tasks.core.messages import WayOut, typed
 from tasks.scores.options.parts import FlagsByPart, typed_by_part
+from tasks.scores.options.sheet import BY_LINE, as_runs
 from tasks.scores.page.preview import parts_of, rows_of
 from tasks.scores.page.shelf import FLAGS, KeptExam
 from tasks.scores.parts.listing import stem
 from tasks.scores.parts.opening import OpenPart
 
-BY_LINE = ("skip_rows", "keep_rows")
-
 
 class NamedLine(NamedTuple):
     part: str
     flag: str
-    cells: list[str]
+    cells: tuple[str, ...]
     alike: int
     """How many rows of the part have these cells."""
     place: int
@@ -33,8 +34,11 @@ def for_one_part(exam: KeptExam, part: OpenPart, way: WayOut) -> WayOut:
     return WayOut(way.label, {"per_part": typed_by_part(given)})
 
 
-def _lines_with(part: OpenPart, cells: list[str]) -> list[int]:
-    return [row.line for row in rows_of(part) if row.cells == cells]
+def _lines_by_cells(part: OpenPart) -> dict[tuple[str, ...], list[int]]:
+    found = defaultdict(list)
+    for row in rows_of(part):
+        found[tuple(row.cells)].append(row.line)
+    return found
 
 
 def lines_named(exam: KeptExam) -> list[NamedLine]:
@@ -42,11 +46,10 @@ def lines_named(exam: KeptExam) -> list[NamedLine]:
         return []
     found = []
     for part in parts_of(exam):
-        cells_by_line = dict(rows_of(part))
-        for flag in BY_LINE:
-            for line in cells_by_line.keys() & part.options.read(flag):
-                alike = _lines_with(part, cells_by_line[line])
-                found.append(NamedLine(part.name, flag, cells_by_line[line], len(alike), alike.index(line)))
+        named = {flag: set(part.options.read(flag)) for flag in BY_LINE}
+        for flag, (cells, alike) in product(BY_LINE, _lines_by_cells(part).items()):
+            places = (place for place, line in enumerate(alike) if line in named[flag])
+            found += [NamedLine(part.name, flag, cells, len(alike), place) for place in places]
     return found
 
 
@@ -64,12 +67,14 @@ def follow(exam: KeptExam, lines: list[NamedLine], changed_file: str) -> None:
         kept[name] = {flag: value for flag, value in given[name].items() if flag not in BY_LINE}
     exam.change({"per_part": typed_by_part(kept)})
 
-    parts = {part.name: part for part in parts_of(exam)}
+    parts = {part.name: _lines_by_cells(part) for part in parts_of(exam)}
+    moved = defaultdict(list)
     for line in lines:
-        alike = _lines_with(parts[line.part], line.cells) if line.part in parts else []
+        alike = parts.get(line.part, {}).get(line.cells, [])
         if len(alike) == line.alike:  # If she has deleted one of two equal rows, the other is a student.
-            flags = kept.setdefault(line.part, {})
-            flags[line.flag] = typed([*names(flags.get(line.flag, "")), alike[line.place]])
+            moved[line.part, line.flag].append(alike[line.place])
+    for (name, flag), numbers in moved.items():
+        kept.setdefault(name, {})[flag] = typed(as_runs(sorted(numbers)))
     if len(parts) == 1:
         exam.change(kept.pop(next(iter(parts)), {}))
     exam.change({"per_part": typed_by_part(kept)})

@@ -11,8 +11,8 @@ from tasks.core.flags import names
 from tasks.core.messages import Message, WayOut, first_few
 from tasks.core.storage import locate
 from tasks.scores.options.parts import SHEET
+from tasks.scores.options.sheet import BY_LINE
 from tasks.scores.page.form import CONTROLS, EACH_SHEET
-from tasks.scores.page.line_answers import BY_LINE
 from tasks.scores.page.shelf import FLAGS, Kept, may_be_set
 from tasks.scores.parts.checks import NO_MARKS
 from tasks.scores.parts.opening import ALL
@@ -105,7 +105,7 @@ def value_in_words(kept: Kept, flag: str, value: str) -> str:
 def _item_in_words(flag: str, item: str) -> str:
     """`Art=101..110` reads as Art 101–110."""
     if flag in (*BY_LINE, "header_row"):
-        return in_language("line {number}", number=item)
+        return in_language("line {number}", number=item.replace("..", "–"))
     if item == SHEET:
         return said(EACH_SHEET)
     if flag == "keep_parts":  # `2組=-数学` reads as 2組 数学, and `数学=-数学` as 数学.

@@ -213,9 +213,10 @@ def second_marks(subjects: Subjects, late: Collection[Part], matching: Matching,
         id, _, _, name = matching.identities[student]
         retakes = [part for part in (first, second) if MAKE_UP.search(part.name)]
         are_classes = are_different_classes([first.name, second.name])
+        is_named = name or id.isalpha()  # Numbers may start again in each sheet.
         if retakes:
             ways_out = [flags.leaving_out(Message("To keep the first marks"), retakes[0])]
-        elif matching.rosters or (name and (id or (matching.are_joined(first, second) and not are_classes))):
+        elif matching.rosters or (name and id) or (is_named and matching.are_joined(first, second) and not are_classes):
             ways_out = []
         else:
             ways_out = [AS_OTHERS]

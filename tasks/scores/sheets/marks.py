@@ -136,6 +136,7 @@ def _read(notation: Notation, cell: str) -> int:
         return BLANK
     if text in absences() or text in notation.absent:
         return ABSENT
+    text = as_out_of(text) if notation.scale.startswith("/") else text
     found = NUMBER.fullmatch(_without_sign(text, notation.provisional).replace("−", "-"))
     if not found or (found[2] or "") != notation.scale or len(text) > 60:
         return BAD
@@ -185,6 +186,11 @@ def _without_thousands(digits: str, notation: Notation) -> str:
 def looks_numeric(cell: str) -> bool:
     """In any notation."""
     return bool(NUMBER.fullmatch(folded(cell[:80]).replace("−", "-")))
+
+
+def as_out_of(cell: str) -> str:
+    """8/10 as 8 / 10, for where it is known to be no date."""
+    return re.sub(r"(?<=\d) ?[/／] ?(?=\d)", " / ", cell)
 
 
 def usual_scale(cells: Iterable[str]) -> str:

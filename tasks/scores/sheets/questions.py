@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from tasks.core.errors import BadInput
 from tasks.core.messages import Message, WayOut, first_few
-from tasks.scores.options.sheet import SheetOptions
+from tasks.scores.options.sheet import BY_LINE, SheetOptions, as_runs
 from tasks.scores.reading import Column, Verdict
 
 CAUSES_SHOWN = 20
@@ -96,14 +97,15 @@ class Questions:
     def _merged(self, answers: Iterable[Answer]) -> dict[str, object]:
         """A list keeps what the user gave before, since the flag that is pasted replaces it."""
         single: dict[str, object] = {}
-        lists: dict[str, list[object]] = {}
+        lists: dict[str, list[Any]] = {}
         for answer in answers:
             for flag, value in answer.flags.items():
                 if isinstance(value, list):
                     lists.setdefault(flag, self._given(flag)).extend(value)
                 else:
                     single.setdefault(flag, value)
-        return single | {flag: list(dict.fromkeys(items)) for flag, items in lists.items()}
+        distinct = {flag: list(dict.fromkeys(items)) for flag, items in lists.items()}
+        return single | {flag: as_runs(items) if flag in BY_LINE else items for flag, items in distinct.items()}
 
     def _given(self, flag: str) -> list[object]:
         if flag == "full_marks":

@@ -105,6 +105,8 @@ WORKED_OUT = rule("is worked out from other columns", "worked-out", ASIDE, _with
 CONVERTED = rule("is a subject's raw or converted mark, and the other one counts", "converted", ASIDE,
                  "姓名,语文,化学,化学赋分,总分 / 甲,102,61,78,180 / 乙,123,80,93,216")
 SEEMS_WORKED_OUT = rule("seems to come from other columns", "seems-worked-out", ASKED, _with("Summa", 70, 96, 162))
+SEVERAL_SUBJECTS = rule("mixes the marks of several subjects, which another column names", "several-subjects", ASKED,
+                        _with("Elective,Elective Marks", "Music,70", "Latin,64", "Music,58"))
 COUNTED = rule("is counted in the sheet's own total or average", "counted", USED,
                _with("Robotics,Total", "3,73", "1,97"))
 NO_MARK = rule("has a header for something other than a mark", "no-mark", ASIDE, _with("Age", 15, 16))

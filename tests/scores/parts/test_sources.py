@@ -69,6 +69,12 @@ def test_classes_with_the_same_names_and_no_ids_are_never_offered_one_by_one(exa
     assert exam.read(**offers[0]).subject("国語") == JAPANESE
 
 
+def test_two_tests_of_the_same_students_are_not_offered_as_other_students(exam):
+    first, second = "id,math,art|aoki,40,8|inoue,50,9|ueda,70,4", "id,math,music|aoki,60,5|inoue,75,7|ueda,20,6"
+    offers = exam.files({"spring.csv": first, "autumn.csv": second}).refusal("aoki has math twice")
+    assert all("combine" not in flags for flags in offers)
+
+
 def test_a_fault_in_one_worksheet_is_told_before_a_class_is_scored_alone(exam):
     offers = exam.workbook({"1組": FIRST, "2組": SECOND.replace("60", "6O")}).refusal("2組", "6O")
     assert {flags["sheet"] for flags in offers} == {"all"}

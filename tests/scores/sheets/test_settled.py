@@ -4,6 +4,9 @@ import pytest
 from openpyxl.pivot.cache import CacheDefinition, CacheSource
 from openpyxl.pivot.table import Location, TableDefinition
 
+from tasks.core.errors import BadInput
+from tasks.scores.options import SheetOptions
+
 NAMES = ["Al", "Bo", "Cy", "Di", "Ed", "Flo"]
 MARKS = [
     [62, 85, 47, 91, 58, 73],
@@ -223,9 +226,27 @@ def test_names_that_are_merged_over_a_long_sheets_rows(sheets):
     assert (read.names, read.points) == (NAMES, [row[1:] for row in ROWS])
 
 
-def test_students_whose_marks_are_all_fractions_are_not_offered_for_leaving_out(sheets):
-    rows = ([name, f"{math}/100", f"{art}/100"] for name, math, art in ROWS)
-    assert "--skip-rows" not in sheets.refused(text(HEADER, *rows), "62/100")
+def test_fractions_under_a_subject_are_marks_and_their_full_marks(sheets):
+    rows = [[name, f"{math}/100", f"{art}/120", f"{1 + math % 28}/10"] for name, math, art in ROWS]
+    read = sheets.read(text([*HEADER, "Palautettu"], *rows))
+    assert (read.points, read.reading.full_marks) == ([row[1:] for row in ROWS], {"Math": 100, "Art": 120})
+    sheets.refused(text(HEADER, *(row[:3] for row in rows), ["Gus", "31/50", "60/120"]), "31/50")
+    sheets.refused(text(HEADER, *(row[:3] for row in rows), ["Gus", "31", "60/120"]), "line 8")
+
+
+def test_a_slash_for_a_decimal_point_is_not_read_as_full_marks(sheets):
+    sheets.refused(text(["Name", "Math"], ["Al", "19/5"], ["Bo", "17/5"], ["Cy", "12/5"]), "line 2")
+
+
+def test_students_whose_marks_are_all_unreadable_are_not_offered_for_leaving_out(sheets):
+    rows = ([name, f"{math}:100", f"{art}:100"] for name, math, art in ROWS)
+    assert "--skip-rows" not in sheets.refused(text(HEADER, *rows), "62:100")
+
+
+def test_a_first_student_who_lacks_one_of_two_ids_is_a_student(sheets):
+    rows = [[f"8380{n}" if n else "", 1700 + 3 * n, *row] for n, row in enumerate(ROWS)]
+    assert sheets.read(text(["NISN", "NIS", *HEADER], *rows)).names == NAMES
+    sheets.refused(text(["NISN", "NIS", *HEADER], ["", "", *ROWS[0]], *rows[1:]), "line 2")
 
 
 def test_a_rating_in_a_survey_is_not_taken_for_its_subject(sheets):
@@ -542,3 +563,46 @@ def test_working_beside_a_long_sheet_is_no_column_of_marks(sheets):
     ]
     book = sheets.workbook(["Name", "Subject", "Marks"], [*rows[0], None, 71], *rows[1:])
     assert sheets.read(book).points == [marks[:3] for marks in MARKS]
+
+
+@pytest.mark.parametrize(
+    ("header", "choices"),
+    [
+        ("Name,Math,Elective,Elective Marks", ["Art", "Music"]),
+        ("Name,Marks1,Subject2,Marks2", ["Art", "Music"]),
+        ("Name,Marks1,Sub2,Marks2", [42, 43]),
+        ("氏名,国語,選択科目,得点", ["物理", "生物"]),
+        ("姓名,语文,外语语种,外语", ["英语", "日语"]),
+    ],
+)
+def test_marks_whose_subject_differs_from_row_to_row_are_asked_about(sheets, header, choices):
+    rows = ([name, first, choices[line % 2], second] for line, (name, first, second) in enumerate(ROWS))
+    read = sheets.as_advised(text(header.split(","), *rows), "mixes the marks of several subjects")
+    assert read.points == [row[1:] for row in ROWS]
+
+
+@pytest.mark.parametrize(
+    ("header", "choices"),
+    [("Name,Math,Favourite subject,Art", ["Art", "Music"]), ("Name,Marks1,Subject2,Marks2", ["Art", "Art"])],
+)
+def test_marks_in_one_subject_may_follow_the_names_of_subjects(sheets, header, choices):
+    rows = ([name, first, choices[line % 2], second] for line, (name, first, second) in enumerate(ROWS))
+    assert sheets.read(text(header.split(","), *rows)).points == [row[1:] for row in ROWS]
+
+
+def test_one_answer_covers_all_the_rows_that_a_filter_hides(sheets):
+    def hide(sheet):
+        for line in (*range(2, 900), *range(950, 1202)):
+            sheet.row_dimensions[line].hidden = True
+
+    rows = [[f"s{number}", 30 + number * 7 % 61] for number in range(1200)]
+    book = sheets.workbook(["ID", "Math"], *rows, edit=hide)
+    sheets.refused(book, "and 1,130 more", "--keep-rows 2..899,950..1201", "--skip-rows 2..899,950..1201")
+    assert sheets.read(book, keep_rows="2..899,950..1201").points == [row[1:] for row in rows]
+    assert sheets.read(book, skip_rows="2..899,950..1201").points == [row[1:] for row in rows[898:948]]
+
+
+@pytest.mark.parametrize("lines", ["9..3", "3..", "1..9999999999999999999999", "3..4..5", "3-5"])
+def test_a_run_of_lines_that_is_none_is_refused(lines):
+    with pytest.raises(BadInput, match="keep-rows"):
+        SheetOptions(keep_rows=lines)

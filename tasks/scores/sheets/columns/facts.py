@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from functools import cached_property
+from itertools import pairwise
 from statistics import median
 
 import numpy as np
@@ -214,6 +215,11 @@ class ColumnFacts:
         beside_subjects = any(other.kind == "subject" and other.scale >= USUAL_SUBJECT for other in self.known)
         return beside_subjects and not is_numbered_work and not field.full_marks
 
+    @cached_property
+    def slots(self) -> dict[Field, Field]:
+        """Each column of marks whose subject the column before it names row by row, with that column."""
+        return {field: label for label, field in pairwise(self.fields) if _names_the_subject(label, field)}
+
     def has_namesake(self, field: Field) -> bool:
         """Whether another column that may hold marks has the same header."""
         return field.has_twin and any(other is not field and other.title == field.title for other in self.candidates)
@@ -408,6 +414,16 @@ def _has_text(fields: list[Field]) -> bool:
 def _is_unused_penalty(field: Field) -> bool:
     """Its zeros fit any sum, which so does not show that it is added."""
     return field.kind == "doubtful" and is_listed(field.title, "penalty") and not field.marks.any()
+
+
+def _names_the_subject(label: Field, field: Field) -> bool:
+    """Sub1 before Marks1, by name or by code. Or Elective before Elective Marks, and 外语语种 before 外语."""
+    if not label.repeats or not field.holds_marks:
+        return False
+    named, own = _stem(label), _stem(field)
+    if kind_of(own) == "points":
+        return is_listed(named, "slot") and (label.is_text or 2 * label.variety <= len(label.values))
+    return bool(own) and own in named and label.lists("subject")
 
 
 def _is_alike(field: Field, other: Field) -> bool:

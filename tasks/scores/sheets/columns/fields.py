@@ -18,7 +18,15 @@ from tasks.scores.sheets.columns.header import Header
 from tasks.scores.sheets.columns.top_rows import NO_STUDENT
 from tasks.scores.sheets.formulas import source_columns, summing_cells
 from tasks.scores.sheets.grid import Body, Grid, Mask, Rows, as_mask, is_filled, rare_matches, trimmed
-from tasks.scores.sheets.marks import BAD, Notation, decimal_marks_shown, is_error, looks_numeric, usual_scale
+from tasks.scores.sheets.marks import (
+    BAD,
+    Notation,
+    as_out_of,
+    decimal_marks_shown,
+    is_error,
+    looks_numeric,
+    usual_scale,
+)
 from tasks.scores.sheets.questions import Refusal, clipped
 from tasks.scores.sheets.vocabulary import PERSONAL, Kind, kind_of, row_pattern
 
@@ -207,8 +215,13 @@ def survey(header: Header, grid: Grid, options: SheetOptions) -> list[Field]:
         fields.append(Field(index, title, kind, values, cells, fill, notation, has_twin, is_hidden, is_first, sources))
     decimal = options.decimal or (_decimal_mark(fields, grid.delimiter) if grid.delimiter else ".")
     notation = replace(notation, decimal=decimal, takes_commas=not options.decimal and not grid.delimiter)
-    scaled = (replace(notation, scale=usual_scale(field.values[:SCALES_SEEN])) for field in fields)
-    return [replace(field, notation=own) for field, own in zip(fields, scaled, strict=True)]
+    return [replace(field, notation=replace(notation, scale=_scale(field))) for field in fields]
+
+
+def _scale(field: Field) -> str:
+    """Under a header that is not known for marks, 8/10 may be a date or a class."""
+    values = field.values[:SCALES_SEEN]
+    return usual_scale(map(as_out_of, values) if field.kind in (*NAMED_FOR_MARKS, "points", "total") else values)
 
 
 def _likely_students(sample: Rows, header: Header, summing: Collection[int], options: SheetOptions) -> Rows:

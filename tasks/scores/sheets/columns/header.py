@@ -8,7 +8,7 @@ from tasks.scores.options.sheet import SheetOptions
 from tasks.scores.sheets import rules
 from tasks.scores.sheets.columns.titles import joined_kind, joined_title, stacked
 from tasks.scores.sheets.columns.top_rows import TopRows, is_word, known_words, names_someone, numbers_in, uncommented
-from tasks.scores.sheets.grid import MAX_COLUMNS, Row
+from tasks.scores.sheets.grid import HEAD_ROWS, MAX_COLUMNS, Row
 from tasks.scores.sheets.marks import BAD, Notation
 from tasks.scores.sheets.questions import Refusal, clipped
 from tasks.scores.sheets.vocabulary import PERSONAL, Kind, kind_of, labels_row, words_of
@@ -35,7 +35,9 @@ class Header:
 
 
 def find_header(head: list[Row], options: SheetOptions) -> Header:
-    head, line = [row for row in head if row.line not in options.skip_rows], options.header_row
+    # A long sheet goes on below its head, so the last row stays to show where the body starts.
+    skipped = set(options.skip_rows) - {row.line for row in head[HEAD_ROWS - 1 :]}
+    head, line = [row for row in head if row.line not in skipped], options.header_row
     if not head:
         raise Refusal("there is nothing on line {line} or below.", line=line) if line else Refusal("it is empty.")
     if line and head[0].line != line:

@@ -72,6 +72,10 @@ def decide(field: Field, sheet: ColumnFacts) -> Decision:
         return _decide_other(field, sheet)
     if field not in sheet.counted and words_of("not_counted").search(folded(field.title)):
         return Decision(rules.NOT_COUNTED)
+    if field in sheet.slots.values():
+        return Decision(rules.LEVELS)
+    if field in sheet.slots and sheet.slots[field].variety > 1:
+        return Decision(rules.SEVERAL_SUBJECTS, (sheet.slots[field],), guess=True)
     if field.kind == "item" and not field.is_hidden:
         return Decision(rules.ITEM)
     return _by_relation(field, sheet) or _by_header(field, sheet)

@@ -162,6 +162,12 @@ class OddRow:
         return id is not None and id.fill > MOST and not self.row.cell(id.index) and not self.plan.subject_key
 
     @property
+    def has_other_id(self) -> bool:
+        """A school's own number, where a national one is still to come."""
+        ids = (field for field in self.plan.fields if field.kind == "id" and field.is_distinct)
+        return any(pattern_of(self.row.cell(field.index)) in id_patterns(field) for field in ids)
+
+    @property
     def is_identified(self) -> bool:
         """By an id and a name, or by a numbered id in a sheet with no names, which no footer has."""
         identity = self.plan.identity

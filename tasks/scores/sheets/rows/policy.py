@@ -92,7 +92,8 @@ def _unclear(row: OddRow) -> Ruling | None:
         may_be_latecomer = row.label == "student" and row.is_plausible and _is_like_marks(row.points, row.plan)
         return Ruling(rules.UNCLEAR_LABEL if may_be_latecomer else rules.FOOTER)
     if row.label == "student":
-        return None if row.above.count else Ruling(rules.UNCLEAR_LABEL, guess=_is_like_marks(row.points, row.plan))
+        is_settled = row.above.count or row.has_other_id
+        return None if is_settled else Ruling(rules.UNCLEAR_LABEL, guess=_is_like_marks(row.points, row.plan))
     is_amid = row.label == "none" and row.above.count > 0 and not row.is_below_the_table
     has_other_cells = any(row.row.cell(field.index) for field in row.plan.remarks)
     return Ruling(rules.UNCLEAR_LABEL, guess=is_amid and has_other_cells and row.is_plausible)

@@ -1,7 +1,9 @@
 """Tells students from the rows around them, by putting each row that stands out to the policy."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +18,7 @@ from tasks.scores.sheets.columns.plan import Plan
 from tasks.scores.sheets.formulas import summing_cells
 from tasks.scores.sheets.grid import Grid, Mask, Row
 from tasks.scores.sheets.marks import BAD, as_text
-from tasks.scores.sheets.questions import Answer, Questions, clipped
+from tasks.scores.sheets.questions import CAUSES_SHOWN, Answer, Questions, clipped
 from tasks.scores.sheets.rows import policy
 from tasks.scores.sheets.rows.facts import OddRow, id_patterns, is_phrase, pattern_of
 from tasks.scores.sheets.rows.figures import ROWS_KEPT, Student, StudentsAbove
@@ -30,11 +32,21 @@ LONG_NUMBER = re.compile(r"\w?\d{7,}\w?")
 """A student's id, even where the others have no letter."""
 
 
-def ask_if_student(line: int, cause: Message, guess: bool, questions: Questions) -> None:
-    keep = Answer(Message("To score them as they stand"), {"keep_rows": [line]})
-    skip = Answer(Message("To leave them out"), {"skip_rows": [line]})
-    answers = (keep, skip) if guess else (skip, keep)
-    questions.ask(Message("Do these rows count as students?", kind="doubtful_rows"), cause.at(line=line), *answers)
+class Doubted(NamedTuple):
+    """Rows that follow each other, and are in doubt for one reason."""
+
+    lines: list[int]
+    title: str
+    ruling: Ruling
+
+    def ask(self, questions: Questions) -> None:
+        rule = self.ruling.rule
+        cause = Message("{label!r} {reason}", kind=rule.name, label=clipped(self.title), reason=rule.verdict().reason)
+        keep = Answer(Message("To score them as they stand"), {"keep_rows": self.lines})
+        skip = Answer(Message("To leave them out"), {"skip_rows": self.lines})
+        answers = (keep, skip) if self.ruling.guess else (skip, keep)
+        text = Message("Do these rows count as students?", kind="doubtful_rows")
+        questions.ask(text, cause.at(line=self.lines[0]), *answers, count=len(self.lines))
 
 
 class StudentFilter:
@@ -49,6 +61,8 @@ class StudentFilter:
         self._footers: list[OddRow] = []
         self._fractional: list[Student] = []
         self._rows_seen = 0
+        self._asked: Counter[Ruling] = Counter()
+        self._runs: list[Doubted] = []
         self.aside: list[RowAside] = []
         self.settled: set[int] = set()
         """The lines that are no students', or have been asked about."""
@@ -75,9 +89,13 @@ class StudentFilter:
         return wanted
 
     def finish(self) -> None:
-        """Looks again at the rows that stand where summaries do. One class's average may stand anywhere at the top."""
-        if self._plan.subject_key or not self._plan.marks:
-            return
+        if self._plan.marks and not self._plan.subject_key:
+            self._look_again()
+        for run in self._runs:
+            run.ask(self._questions)
+
+    def _look_again(self) -> None:
+        """At the rows that stand where summaries do. One class's average may stand anywhere at the top."""
         for student in policy.is_table_below(self._above):
             self._ask_again(student, Ruling(rules.APART))
         self._end_run()
@@ -170,10 +188,16 @@ class StudentFilter:
             self._ask(student.line, title, ruling)
 
     def _ask(self, line: int, title: str, ruling: Ruling) -> None:
+        """The first few one by one, and then by the run, so that one answer covers all that a filter hides."""
         self.settled.add(line)
-        reason = ruling.rule.verdict().reason
-        cause = Message("{label!r} {reason}", kind=ruling.rule.name, label=clipped(title), reason=reason)
-        ask_if_student(line, cause, ruling.guess, self._questions)
+        self._asked[ruling] += 1
+        last = self._runs[-1] if self._runs else None
+        if self._asked[ruling] <= CAUSES_SHOWN:
+            Doubted([line], title, ruling).ask(self._questions)
+        elif last and last.ruling == ruling and last.lines[-1] == line - 1:
+            last.lines.append(line)
+        else:
+            self._runs.append(Doubted([line], title, ruling))
 
     def _ask_about_key(self, key: OddRow) -> None:
         line, columns = key.row.line, tuple(field.flag_name for field in self._plan.marks)
