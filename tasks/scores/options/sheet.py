@@ -14,6 +14,7 @@ DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "sp
 EVERY_SUBJECT = ""
 """The key of a bare number in --full-marks."""
 BY_LINE = ("skip_rows", "keep_rows")
+RUN_OF_LINES = re.compile(r"(\d{1,12})(?:(?:\.\.|-)(\d{1,12}))?")
 MOST_LINES = 1 << 20
 """As many as a worksheet has."""
 LONGEST_SPELT_OUT = 10
@@ -56,12 +57,12 @@ def _kept_marks(value: str) -> tuple[str, ...]:
 
 
 def _lines(value: str) -> tuple[int, ...]:
-    runs = []
-    for item in names(value):
-        first, dots, last = item.partition("..")
-        runs.append(range(whole_number(first), whole_number(last if dots else first) + 1))
-    if not all(runs) or sum(run.stop - run.start for run in runs) > MOST_LINES:
-        raise BadInput("{value!r} is not up to {limit:,} lines, as in 7,12,20..45.", value=value, limit=MOST_LINES)
+    found = (RUN_OF_LINES.fullmatch(item) for item in names(value))
+    runs = [range(int(run[1]), int(run[2] or run[1]) + 1) if run else range(0) for run in found]
+    if not all(runs) or sum(map(len, runs)) > MOST_LINES:
+        raise BadInput(
+            "{value!r} does not name lines as 7,12,20..45 does, or names over {limit:,}.", value=value, limit=MOST_LINES
+        )
     return tuple(chain.from_iterable(runs))
 
 

@@ -25,6 +25,7 @@ from tasks.scores.parts.flags import (
     answering_all,
     for_this_part,
     is_in_names,
+    is_to_be_mended,
     likeliest,
     options_for,
     still_to_tell,
@@ -272,7 +273,10 @@ class ExamReader:
                 return with_ways_out(refusal, *ways)
             cause = with_each_way_out(failure.message, lambda way: WayOut(way.label, {"sheet": ALL} | way.flags))
             details = [Message("as one exam, they leave this to settle:"), with_ways_out(cause)]
-            first_ways = [] if cause.ways_out else [as_one]
+            # Alone, --sheet all would only end in those questions again.
+            answer = None if any(map(is_to_be_mended, _each_question(cause))) else likeliest(cause)
+            first = WayOut("To take the likeliest answers together", answer.flags) if answer else as_one
+            first_ways = [] if cause.ways_out else [first]
             return with_ways_out(refusal, *first_ways, *cause.ways_out, *singly, details=details)
         offers = [as_one]
         sheets = [part for label, part in reading.parts.items() if part.subjects and not MAKE_UP.search(label)]

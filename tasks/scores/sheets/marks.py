@@ -188,6 +188,12 @@ def looks_numeric(cell: str) -> bool:
     return bool(NUMBER.fullmatch(folded(cell[:80]).replace("−", "-")))
 
 
+def plain_number(cell: str) -> float:
+    """With either decimal mark. 0 for anything else."""
+    points = Notation().read(cell.replace(",", "."))
+    return points / POINT if points > BAD else 0
+
+
 def as_out_of(cell: str) -> str:
     """8/10 as 8 / 10, for where it is known to be no date."""
     return re.sub(r"(?<=\d) ?[/／] ?(?=\d)", " / ", cell)

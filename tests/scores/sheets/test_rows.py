@@ -85,7 +85,7 @@ def test_a_doubtful_row_that_is_likely_a_students(sheets, row):
 
 
 @pytest.mark.parametrize(
-    ("row", "reason"), [("\nBest,52,71", "stands apart"), ("Girls,43.3,67.67", "figures of a summary")]
+    ("row", "reason"), [("\nBest,52,71", "stands apart"), ("Juniors,43.3,67.67", "figures of a summary")]
 )
 def test_an_unknown_footer_is_asked_about(sheets, row, reason):
     assert sheets.as_advised(MANY + row, reason).reading.students == 7

@@ -230,8 +230,18 @@ def test_fractions_under_a_subject_are_marks_and_their_full_marks(sheets):
     rows = [[name, f"{math}/100", f"{art}/120", f"{1 + math % 28}/10"] for name, math, art in ROWS]
     read = sheets.read(text([*HEADER, "Palautettu"], *rows))
     assert (read.points, read.reading.full_marks) == ([row[1:] for row in ROWS], {"Math": 100, "Art": 120})
-    sheets.refused(text(HEADER, *(row[:3] for row in rows), ["Gus", "31/50", "60/120"]), "31/50")
+    sheets.refused(text(HEADER, *(row[:3] for row in rows), ["Gus", "31/50", "60/120"]), "31/50", "one scale")
     sheets.refused(text(HEADER, *(row[:3] for row in rows), ["Gus", "31", "60/120"]), "line 8")
+
+
+def test_fractions_under_an_unknown_header_are_asked_about_as_other_numbers_are(sheets):
+    sheet = text(["Name", "Math", "Surds"], *([name, f"{math}/100", f"{art}/100"] for name, math, art in ROWS))
+    assert sheets.as_advised(sheet, "Surds").points == [row[1:] for row in ROWS]
+
+
+def test_two_days_under_a_tests_header_are_asked_about(sheets):
+    rows = ([*row, f"{9 + line % 2}/12"] for line, row in enumerate(ROWS))
+    sheets.refused(text([*HEADER, "Essay"], *rows), "--not-subjects Essay")
 
 
 def test_a_slash_for_a_decimal_point_is_not_read_as_full_marks(sheets):
@@ -526,8 +536,10 @@ def test_one_students_report_card_is_left_out(sheets):
         [["Name", "Bo"], ["Subject", "Marks"], ["Math", 71], ["Art", 60], ["Music", 88]],
         [["Subject", "Bo", "Gus"], ["Math", 71, 50], ["Art", 40, 60], ["Music", 88, 70]],
         [["Name", "Bo"], ["Subject", "Marks", "Weight"], ["Math", 71, 50], ["Art", 40, 30], ["Music", 88, 20]],
+        [["Name", "Bo"], ["Subject", "Was", "Now"], ["Math", 71, 75], ["Art", 40, 52], ["Music", 88, 88]],
+        [["Name", "Bo"], ["Subject", "Marks"], ["Math", 71], ["Art", 40], ["Music", 88], ["Robotics", 64]],
     ],
-    ids=["a corrected mark", "another student", "weights"],
+    ids=["a corrected mark", "another student", "weights", "a retake", "a further subject"],
 )
 def test_a_card_that_says_more_is_asked_about(sheets, card):
     sheets.refused(with_card(sheets, *card), "several worksheets")
@@ -571,7 +583,12 @@ def test_working_beside_a_long_sheet_is_no_column_of_marks(sheets):
         ("Name,Math,Elective,Elective Marks", ["Art", "Music"]),
         ("Name,Marks1,Subject2,Marks2", ["Art", "Music"]),
         ("Name,Marks1,Sub2,Marks2", [42, 43]),
+        ("Name,Math,Second Language,Marks", ["Hindi", "French"]),
+        ("Name,Math,Elective,Theory", ["Art", "Music"]),
+        ("Alumno,Nota 1,Materia 2,Nota 2", ["Taller", "Huerto"]),
         ("氏名,国語,選択科目,得点", ["物理", "生物"]),
+        ("氏名,国語,理科科目,理科得点", ["物理", "生物"]),
+        ("姓名,语文,选考科目,选考成绩", ["物理", "历史"]),
         ("姓名,语文,外语语种,外语", ["英语", "日语"]),
     ],
 )
@@ -583,7 +600,12 @@ def test_marks_whose_subject_differs_from_row_to_row_are_asked_about(sheets, hea
 
 @pytest.mark.parametrize(
     ("header", "choices"),
-    [("Name,Math,Favourite subject,Art", ["Art", "Music"]), ("Name,Marks1,Subject2,Marks2", ["Art", "Art"])],
+    [
+        ("Name,Math,Favourite subject,Art", ["Art", "Music"]),
+        ("Name,Marks1,Subject2,Marks2", ["Art", "art"]),
+        ("Name,Marks1,Sub2,Marks2", [42, 42]),
+        ("Name,Quiz,Department,Exam", ["Physics", "History"]),
+    ],
 )
 def test_marks_in_one_subject_may_follow_the_names_of_subjects(sheets, header, choices):
     rows = ([name, first, choices[line % 2], second] for line, (name, first, second) in enumerate(ROWS))
@@ -602,7 +624,20 @@ def test_one_answer_covers_all_the_rows_that_a_filter_hides(sheets):
     assert sheets.read(book, skip_rows="2..899,950..1201").points == [row[1:] for row in rows[898:948]]
 
 
-@pytest.mark.parametrize("lines", ["9..3", "3..", "1..9999999999999999999999", "3..4..5", "3-5"])
+@pytest.mark.parametrize("lines", ["9..3", "3..", "1..9999999999999999999999", "3..4..5", "..5", "1..9999999"])
 def test_a_run_of_lines_that_is_none_is_refused(lines):
     with pytest.raises(BadInput, match="keep-rows"):
         SheetOptions(keep_rows=lines)
+
+
+def test_days_of_absence_by_their_letters_are_no_marks(sheets):
+    rows = [[*row, line % 2, line % 3, line % 4] for line, row in enumerate(ROWS)]
+    assert sheets.read(text(["Nama", "UH1", "UH2", "S", "I", "A"], *rows)).subjects == ["UH1", "UH2"]
+
+
+def test_boys_and_girls_are_summaries_below_the_names_and_students_in_a_column_of_their_own(sheets):
+    marks = [row[1:] for row in ROWS]
+    assert sheets.read(text(HEADER, *ROWS, ["Boys", 60, 64], ["Girls", 71, 69])).points == marks
+    rows = [[("Boys", "Girls")[line % 2], *row] for line, row in enumerate(ROWS)]
+    assert sheets.read(text(["Gender", *HEADER], *rows)).points == marks
+    assert sheets.read(text(["Gender", "Math", "Art"], *([row[0], *row[2:]] for row in rows * 3))).points == marks * 3

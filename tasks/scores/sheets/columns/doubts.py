@@ -44,8 +44,10 @@ def ask_about_columns(decisions: Decisions, questions: Questions) -> None:
             answers = [score, leave] if decision.guess else [leave, score]
             if likeliest:
                 answers.append(Answer(Message("Or name all the subjects"), {"subjects": likeliest}))
-            cause = decision.verdict().reason.at(column=field.flag_name)
-            questions.ask(Message("Are these columns marks?", kind="doubtful_columns"), cause, *answers)
+            text = Message("Are these columns marks?", kind="doubtful_columns")
+            if decision.rule is rules.SEVERAL_SUBJECTS:
+                text = Message("Rank different subjects as one? If not, give each a column.", kind="doubtful_columns")
+            questions.ask(text, decision.verdict().reason.at(column=field.flag_name), *answers)
 
 
 def ask_about_the_total(sheet: ColumnFacts, decisions: Decisions, questions: Questions) -> None:

@@ -3,13 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from functools import cached_property
-from itertools import pairwise
 from statistics import median
 
 import numpy as np
 
 from tasks.scores.sheets.columns.fields import GENERAL, MOST, OPEN, PROOF, RESULTS, Field
 from tasks.scores.sheets.columns.identity import Identity, holds_codes
+from tasks.scores.sheets.columns.mixed_subjects import mixed_subjects, subject_codes
 from tasks.scores.sheets.columns.relations import NEARLY_ALL, SPARE_ROWS, Relation, find_relations
 from tasks.scores.sheets.vocabulary import (
     BRACKETS,
@@ -45,7 +45,8 @@ class ColumnFacts:
 
     def __init__(self, fields: list[Field], identity: Identity) -> None:
         self.fields, self._names = fields, identity.names
-        free = [field for field in fields if field not in identity.columns]
+        self.subject_codes = subject_codes(fields)
+        free = [field for field in fields if field not in identity.columns and field not in self.subject_codes]
         numbers = [field for field in free if field.holds_marks and len(field.marks) and not self.is_in_margin(field)]
         numbers = [field for field in numbers if field.kind in (*OPEN, *RESULTS, "other") and not self.is_code(field)]
         numbers = [field for field in numbers if not _is_unused_penalty(field)]
@@ -216,9 +217,8 @@ class ColumnFacts:
         return beside_subjects and not is_numbered_work and not field.full_marks
 
     @cached_property
-    def slots(self) -> dict[Field, Field]:
-        """Each column of marks whose subject the column before it names row by row, with that column."""
-        return {field: label for label, field in pairwise(self.fields) if _names_the_subject(label, field)}
+    def mixed_subjects(self) -> dict[Field, Field]:
+        return mixed_subjects(self.fields, self.candidates)
 
     def has_namesake(self, field: Field) -> bool:
         """Whether another column that may hold marks has the same header."""
@@ -269,14 +269,19 @@ class ColumnFacts:
 
     def is_named_like_a_series(self, field: Field) -> bool:
         """Kata intro, beside Kata 1 and Kata 2 and with the same best mark."""
-        series = [other for other in self.candidates if _stem(other) == _stem(field) and self.is_in_series(other)]
-        return len(_stem(field)) > 2 and len(series) > 1 and all(other.highest == field.highest for other in series)
+        series = [other for other in self.candidates if other.stem == field.stem and self.is_in_series(other)]
+        return len(field.stem) > 2 and len(series) > 1 and all(other.highest == field.highest for other in series)
 
     def is_register(self, field: Field) -> bool:
         """Under a date, or Attendance and a date, with no more values than present and absent take."""
         heading, _, rest = field.title.partition(" ")
         is_day = DATE.fullmatch(field.title) or (DATE.fullmatch(rest) and is_listed(heading, "attendance"))
         return bool(is_day) and len(set(field.marks.tolist())) <= 2 and field.highest <= 2
+
+    def may_be_days(self, field: Field) -> bool:
+        """6/15 and 7/15, and nothing else, may say when the work was handed in."""
+        are_dates = bool(field.notation.scale) and all(map(DATE.fullmatch, field.values))
+        return are_dates and field.variety <= 2 and len(field.values) >= PROOF
 
     @cached_property
     def counts_absences(self) -> bool:
@@ -416,23 +421,8 @@ def _is_unused_penalty(field: Field) -> bool:
     return field.kind == "doubtful" and is_listed(field.title, "penalty") and not field.marks.any()
 
 
-def _names_the_subject(label: Field, field: Field) -> bool:
-    """Sub1 before Marks1, by name or by code. Or Elective before Elective Marks, and 外语语种 before 外语."""
-    if not label.repeats or not field.holds_marks:
-        return False
-    named, own = _stem(label), _stem(field)
-    if kind_of(own) == "points":
-        return is_listed(named, "slot") and (label.is_text or 2 * label.variety <= len(label.values))
-    return bool(own) and own in named and label.lists("subject")
-
-
 def _is_alike(field: Field, other: Field) -> bool:
     return other.scale / 1.5 <= field.scale <= other.scale * 1.5
-
-
-def _stem(field: Field) -> str:
-    """The first word of its header."""
-    return re.split(r"[\W\d_]", folded(field.title))[0]
 
 
 def _pattern(field: Field) -> str:

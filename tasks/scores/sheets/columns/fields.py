@@ -25,10 +25,11 @@ from tasks.scores.sheets.marks import (
     decimal_marks_shown,
     is_error,
     looks_numeric,
+    plain_number,
     usual_scale,
 )
 from tasks.scores.sheets.questions import Refusal, clipped
-from tasks.scores.sheets.vocabulary import PERSONAL, Kind, kind_of, row_pattern
+from tasks.scores.sheets.vocabulary import PERSONAL, Kind, folded, kind_of, row_pattern
 
 VALUES_SEEN = 500
 WORDS_SEEN = 50
@@ -91,6 +92,11 @@ class Field:
     def flag_name(self) -> str:
         """What a flag calls it."""
         return self.position if self.has_twin else self.label
+
+    @cached_property
+    def stem(self) -> str:
+        """The first word of its header."""
+        return re.split(r"[\W\d_]", folded(self.title))[0]
 
     @property
     def is_untitled(self) -> bool:
@@ -219,9 +225,16 @@ def survey(header: Header, grid: Grid, options: SheetOptions) -> list[Field]:
 
 
 def _scale(field: Field) -> str:
-    """Under a header that is not known for marks, 8/10 may be a date or a class."""
+    """Under a header that is not known for marks, 16/10 is a date, and 3/1 beside 3/2 a class."""
     values = field.values[:SCALES_SEEN]
-    return usual_scale(map(as_out_of, values) if field.kind in (*NAMED_FOR_MARKS, "points", "total") else values)
+    scale = usual_scale(map(as_out_of, values))
+    if scale.startswith("/") and field.kind not in (*NAMED_FOR_MARKS, "points", "total"):
+        notation, full = Notation(scale=scale, takes_commas=True), plain_number(scale[2:]) * POINT
+        points = [mark for mark in map(notation.read, values) if mark > BAD]
+        within = sum(mark <= full for mark in points)
+        if field.kind not in OPEN or within < max(len(points) - 1, MOST * sum("/" in value for value in values)):
+            return usual_scale(values)
+    return scale
 
 
 def _likely_students(sample: Rows, header: Header, summing: Collection[int], options: SheetOptions) -> Rows:

@@ -9,7 +9,7 @@ from tasks.scores.sheets import rules
 from tasks.scores.sheets.columns.titles import joined_kind, joined_title, stacked
 from tasks.scores.sheets.columns.top_rows import TopRows, is_word, known_words, names_someone, numbers_in, uncommented
 from tasks.scores.sheets.grid import HEAD_ROWS, MAX_COLUMNS, Row
-from tasks.scores.sheets.marks import BAD, Notation
+from tasks.scores.sheets.marks import plain_number
 from tasks.scores.sheets.questions import Refusal, clipped
 from tasks.scores.sheets.vocabulary import PERSONAL, Kind, kind_of, labels_row, words_of
 
@@ -35,7 +35,7 @@ class Header:
 
 
 def find_header(head: list[Row], options: SheetOptions) -> Header:
-    # A long sheet goes on below its head, so the last row stays to show where the body starts.
+    # The sheet may go on below a full head, whose last row so stays to show where the body starts.
     skipped = set(options.skip_rows) - {row.line for row in head[HEAD_ROWS - 1 :]}
     head, line = [row for row in head if row.line not in skipped], options.header_row
     if not head:
@@ -198,12 +198,12 @@ def _is_like_the_others(first: Row, top: TopRows) -> bool:
     others = [row for row in top.rows if row.line > first.line]
     if not top.numeric or top.words_over_numbers(first) or _has_titles(first, others):
         return False
-    numbers = [_number(first, column) for column in top.numeric]
-    steps = {right - left for left, right in pairwise(numbers)}
-    if len(steps) == 1 and min(steps) > 0 and (len(numbers) > 2 or numbers[0] <= Notation().read("1")):
+    numbers = [plain_number(first.cell(column)) for column in top.numeric]
+    steps = {round(right - left, 6) for left, right in pairwise(numbers)}
+    if len(steps) == 1 and min(steps) > 0 and (len(numbers) > 2 or numbers[0] <= 1):
         return False
     for column, number in zip(top.numeric, numbers, strict=True):
-        if others and number > 2 * max(_number(row, column) for row in others):
+        if others and number > 2 * max(plain_number(row.cell(column)) for row in others):
             return False
     return True
 
@@ -213,8 +213,3 @@ def _has_titles(first: Row, others: list[Row]) -> bool:
     if not first.cell(0) and all(row.cell(0) for row in others):
         return True
     return bool(known_words(first)) and not any(map(known_words, others))
-
-
-def _number(row: Row, column: int) -> int:
-    points = Notation().read(row.cell(column).replace(",", "."))
-    return points if points > BAD else 0

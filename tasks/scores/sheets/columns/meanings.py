@@ -12,7 +12,7 @@ from tasks.scores.sheets.columns.fields import MOST, NAMED_FOR_MARKS, OPEN, Fiel
 from tasks.scores.sheets.columns.systems import CourseSystem, system_of
 from tasks.scores.sheets.columns.top_rows import states_weights
 from tasks.scores.sheets.grid import Row
-from tasks.scores.sheets.marks import BAD, Notation, looks_numeric
+from tasks.scores.sheets.marks import looks_numeric, plain_number
 from tasks.scores.sheets.vocabulary import (
     BARE_FULL_MARKS,
     PERSONAL,
@@ -66,7 +66,7 @@ class Meanings:
 
     def _kind(self, field: Field) -> Kind:
         kind = field.kind
-        if is_listed(field.title, "absence_count"):
+        if is_listed(field.title, "absence_count") or field in self._absence_letters:
             return "other"
         own = self.system.kind_of(field.title) if self.system else None
         if own and (own != "other" or kind not in (*PERSONAL, "group")):
@@ -87,6 +87,15 @@ class Meanings:
         if kind not in (*OPEN, *PERSONAL, "code") and field.holds_marks:
             return self._in_the_sheets_language(field)
         return kind
+
+    @cached_property
+    def _absence_letters(self) -> set[Field]:
+        """S, I and A, side by side, are the days of sickness, of leave and without it."""
+        found: set[Field] = set()
+        for three in zip(self._fields, self._fields[1:], self._fields[2:], strict=False):
+            if len(three[0].title) == 1 and is_listed(" ".join(field.title for field in three), "absence_letters"):
+                found.update(three)
+        return found
 
     def _kind_of_text(self, field: Field) -> Kind:
         if field.kind == "grade" and self._precedes_marks(field):
@@ -171,19 +180,14 @@ class Meanings:
         following = self._max_points(field)
         if following and following.variety == 1:
             return following.highest
-        return _number(stated_full_marks(field.title, "in_words")) or self._bare_full_marks(field)
+        return plain_number(stated_full_marks(field.title, "in_words")) or self._bare_full_marks(field)
 
     def _bare_full_marks(self, field: Field) -> float:
         """The 100 of 数学(100), if most marks are under it, and some column with that number reaches a quarter."""
-        number = _number(stated_full_marks(field.title, "bare"))
+        number = plain_number(stated_full_marks(field.title, "bare"))
         if self.system and self.system.skipped_is_zero:
             return number
         if int(number) not in BARE_FULL_MARKS or self.system or not len(field.marks) or np.median(field.marks) > number:
             return 0
-        alike = (other for other in self._fields if _number(stated_full_marks(other.title, "bare")) == number)
+        alike = (other for other in self._fields if plain_number(stated_full_marks(other.title, "bare")) == number)
         return number if any(number <= 4 * other.highest for other in alike) else 0
-
-
-def _number(text: str) -> float:
-    points = Notation().read(text.replace(",", "."))
-    return points / POINT if points > BAD else 0

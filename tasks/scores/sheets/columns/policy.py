@@ -8,7 +8,7 @@ from tasks.scores.sheets.columns.facts import USUAL_SUBJECT, ColumnFacts, is_ove
 from tasks.scores.sheets.columns.fields import GENERAL, OPEN, PROOF, RESULTS, Field
 from tasks.scores.sheets.columns.relations import Relation
 from tasks.scores.sheets.marks import is_error
-from tasks.scores.sheets.vocabulary import Kind, folded, is_listed, words_of
+from tasks.scores.sheets.vocabulary import Kind, folded, is_listed, kind_of, words_of
 
 SOME_NUMBERS = 0.1
 """A column of text with this share of numbers may be one of marks, with words for absences."""
@@ -72,10 +72,11 @@ def decide(field: Field, sheet: ColumnFacts) -> Decision:
         return _decide_other(field, sheet)
     if field not in sheet.counted and words_of("not_counted").search(folded(field.title)):
         return Decision(rules.NOT_COUNTED)
-    if field in sheet.slots.values():
-        return Decision(rules.LEVELS)
-    if field in sheet.slots and sheet.slots[field].variety > 1:
-        return Decision(rules.SEVERAL_SUBJECTS, (sheet.slots[field],), guess=True)
+    if field in sheet.subject_codes:
+        is_plain = kind_of(sheet.fields[field.index + 1].stem) == "points"
+        return Decision(rules.NOT_LIKE_MARKS if is_plain else rules.LEVELS)
+    if field in sheet.mixed_subjects:
+        return Decision(rules.SEVERAL_SUBJECTS, (sheet.mixed_subjects[field],), guess=True)
     if field.kind == "item" and not field.is_hidden:
         return Decision(rules.ITEM)
     return _by_relation(field, sheet) or _by_header(field, sheet)
@@ -155,6 +156,8 @@ def _by_header(field: Field, sheet: ColumnFacts) -> Decision:
         return Decision(rules.NOT_LIKE_MARKS) if is_settled else Decision(rules.UNKNOWN, guess=not sheet.known)
     if field.is_hidden:
         return Decision(rules.HIDDEN, guess=sheet.is_read_by_a_result(field) or not sheet.candidates)
+    if sheet.may_be_days(field):
+        return Decision(rules.GENERAL, guess=field.is_named_for_marks)
     if sheet.has_namesake(field):
         return Decision(rules.REPEATED, guess=_is_repeated_test(field, sheet))
     if field.is_named_for_marks:

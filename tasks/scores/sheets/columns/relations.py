@@ -301,7 +301,8 @@ class Target:
         """Whether the marks before it leave less of it unexplained than they would of one more test."""
         column, cells = self._column, np.nan_to_num(self._cells(before))
         spare = _distinct_rows(cells) - len(before) - 1 if before else 0
-        if spare < SPARE_ROWS or column.variety < 3 or _is_numbered_test(column) or is_listed(column.title, "sitting"):
+        is_a_test = _is_numbered_test(column) or is_listed(column.title, "written_exam")
+        if spare < SPARE_ROWS or column.variety < 3 or is_a_test:
             return None
         centred, stated = cells - cells.mean(axis=0), self._stated - self._stated.mean()
         errors = centred @ _fitted(centred, stated) - stated

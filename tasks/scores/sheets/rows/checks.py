@@ -13,7 +13,16 @@ from tasks.scores.sheets.columns.fields import MOST, Field
 from tasks.scores.sheets.columns.identity import columns_called
 from tasks.scores.sheets.columns.plan import Plan
 from tasks.scores.sheets.grid import is_filled
-from tasks.scores.sheets.marks import BAD, UNSAVED, Notation, as_text, is_error, looks_numeric, provisional_sign
+from tasks.scores.sheets.marks import (
+    BAD,
+    UNSAVED,
+    Notation,
+    as_out_of,
+    as_text,
+    is_error,
+    looks_numeric,
+    provisional_sign,
+)
 from tasks.scores.sheets.questions import CAUSES_KEPT, MOST_LISTED, Answer, Questions, clipped, listed
 from tasks.scores.sheets.rows.outliers import KeptMarks
 from tasks.scores.sheets.rows.parsing import ParsedRows
@@ -175,7 +184,7 @@ def _answers(text: str, notation: Notation) -> list[Answer]:
     if marks:
         ways = [Answer(Message("If the decimal mark is {mark!r}", mark=mark), {"decimal": mark}) for mark in marks]
         return [Answer(Message("Write all numbers one way.")), *ways]
-    if looks_numeric(text):
+    if looks_numeric(as_out_of(text) if notation.scale else text):
         limits = Message(
             "Marks are below {limit:,}, and in one column all are on one scale, such as %.", limit=MAX_POINTS
         )

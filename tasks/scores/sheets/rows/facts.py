@@ -10,7 +10,7 @@ import numpy as np
 
 from tasks.core.stats.integers import ABSENT, BLANK, Integers
 from tasks.scores.schemas import POINT
-from tasks.scores.sheets.columns.fields import MOST, Field
+from tasks.scores.sheets.columns.fields import MOST, PROOF, Field
 from tasks.scores.sheets.columns.plan import Plan
 from tasks.scores.sheets.grid import Row
 from tasks.scores.sheets.marks import BAD, is_error, looks_numeric
@@ -112,7 +112,8 @@ class OddRow:
         others = [label for label in self.labels if label not in words]
         if not identity.labels:  # In a survey, Average or High in the first column may be somebody's answer.
             has_other_answers = any(self.row.cell(field.index) for field in self.plan.fields[1:] if field.is_text)
-            return "student" if has_other_answers else "summary or name"
+            is_usual = self.plan.fields[0].values.count(self.row.cell(0)) >= PROOF
+            return "student" if has_other_answers or is_usual else "summary or name"
         if may_be_name and others:
             return "student"
         if may_be_name and len(identity.labels) == 1 and not identity.has_numbered_ids:

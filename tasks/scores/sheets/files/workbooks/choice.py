@@ -207,15 +207,32 @@ def _adds_nothing(tab: str, sheet: Contents, whole: Contents) -> bool:
 
 
 def _is_report_card(sheet: Contents, whole: Contents) -> bool:
-    """It names one student, with no other beside her, and has her marks one below another."""
+    """It names one student, with no other beside her, and only repeats her marks."""
     named = [word for word in sheet.words if folded(word) in whole.students]
-    for name in named if len(named) <= MOST_LABELS else ():
+    if len(named) > MOST_LABELS or any(labels_row(word, "weights") for word in sheet.words):
+        return False
+    for name in named:
         beside = {cell for row in sheet.table if name in row for cell in row if not looks_numeric(cell)}
-        marks, rows = whole.marks_of(folded(name)), iter(sheet.table)
         is_alone = all(cell in whole.words or kind_of(cell) != "unknown" or cell == ":" for cell in beside)
-        if is_alone and len(marks) >= FEWEST_ON_A_CARD and all(any(mark in row for row in rows) for mark in marks):
-            return not any(labels_row(word, "weights") for word in sheet.words)
+        if is_alone and _lists_only(sheet, whole.marks_of(folded(name))):
+            return True
     return False
+
+
+def _lists_only(card: Contents, marks: list[str]) -> bool:
+    """A row for each mark. Other numbers there are the same all the way down, as full marks are and retakes are not."""
+    beside = []
+    for row in card.table:
+        numbers = list(filter(looks_numeric, row))
+        label = next((cell for cell in row if cell not in numbers), "")
+        if numbers and kind_of(label) in ("unknown", *NAMED_FOR_MARKS) and not labels_row(label, "summary"):
+            mark = next((mark for mark in marks if mark in numbers), None)
+            if mark is None:
+                return False
+            marks.remove(mark)
+            numbers.remove(mark)
+            beside.append(numbers)
+    return not marks and len(beside) >= FEWEST_ON_A_CARD and all(numbers == beside[0] for numbers in beside)
 
 
 def _is_summary(sheet: Contents, whole: Contents) -> bool:

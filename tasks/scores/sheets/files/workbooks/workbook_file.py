@@ -20,7 +20,7 @@ from tasks.scores.sheets.marks import looks_numeric
 
 MAX_OFFERED = 12
 FRACTION = re.compile(r"[\d.]+/\d*[05]")
-"""A mark such as 78/100, which the reader asks about."""
+"""A mark such as 78/100."""
 
 
 class WorkbookFile:
