@@ -142,3 +142,13 @@ def test_a_subtotal_is_checked_against_what_its_formula_adds(sheets):
 def test_a_test_again_by_a_formula_under_its_own_name_is_set_aside(sheets):
     sheet = table("Name,Safety test,safety test", C, formulas("=B#*10", lambda mark: mark * 10, C))
     assert sheets.read(workbook(Marks=sheet)).points == [[mark] for mark in C]
+
+
+def test_what_a_formula_makes_of_a_subtotal_is_not_counted_again(sheets):
+    total = formulas("=B#+C#", lambda a, b: a + b, A, B)
+    percent = formulas("=D#/2", lambda a, b: (a + b) / 2, A, B)
+    weighted = formulas("=E#*0.25", lambda a, b: (a + b) / 8, A, B)
+    grade = formulas("=F#+G#", lambda a, b, c: (a + b) / 8 + c, A, B, C)
+    header = "Name,Quiz 1,Quiz 2,Quiz Total,Quiz Percent,Quiz WS,Exam,Grade"
+    book = workbook(Marks=table(header, A, B, total, percent, weighted, C, grade))
+    assert sheets.read(book).subjects == ["Quiz 1", "Quiz 2", "Exam"]

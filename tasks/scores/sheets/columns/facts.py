@@ -7,7 +7,7 @@ from statistics import median
 
 import numpy as np
 
-from tasks.scores.sheets.columns.fields import GENERAL, MOST, OPEN, PROOF, RESULTS, Field
+from tasks.scores.sheets.columns.fields import GENERAL, MOST, NAMED_FOR_MARKS, OPEN, PROOF, RESULTS, Field
 from tasks.scores.sheets.columns.identity import Identity, holds_codes
 from tasks.scores.sheets.columns.mixed_subjects import mixed_subjects, subject_codes
 from tasks.scores.sheets.columns.relations import NEARLY_ALL, SPARE_ROWS, Relation, find_relations
@@ -93,6 +93,28 @@ class ColumnFacts:
             return True
         sums = np.nansum([each.numbers for each in relation.parts], axis=0)
         return bool((abs(sums - result.numbers)[rows] < 1).mean() > MOST)
+
+    @cached_property
+    def subtotals(self) -> dict[Field, Field]:
+        """The marks that the sheet's total leaves out, where they too add up to it. Each with that total."""
+        named = dict.fromkeys(field for field in (*self.known, *self.relations) if field.is_named_for_marks)
+        rest = [field for field in named if field not in self.counted]
+        if len(rest) > 1:
+            sums = np.nansum([field.numbers for field in rest], axis=0)
+            for total, relation in self.relations.items():
+                is_sum = relation.kind == "sum" and relation.is_proved and total.variety > 2 and total not in rest
+                if is_sum and np.isclose(sums, total.numbers).mean() >= NEARLY_ALL:
+                    return dict.fromkeys(rest, total)
+        return {}
+
+    def has_counted_fellow(self, field: Field) -> bool:
+        """Whether the sheet's results take another column of the same subject or test."""
+        is_split = kind_of(field.heading) in NAMED_FOR_MARKS
+        return is_split and any(field.heading in (other.heading, other.title) for other in self.counted)
+
+    def is_counted_rescaled(self, field: Field) -> bool:
+        """Whether the sheet's total takes a column that is worked out from it alone."""
+        return any(each.parts == (field,) and result in self.counted for result, each in self.relations.items())
 
     def is_read_by_a_result(self, field: Field) -> bool:
         """With other marks. It may be one of them, or what they are out of, a factor or a target."""

@@ -99,6 +99,11 @@ class Field:
         return re.split(r"[\W\d_]", folded(self.title))[0]
 
     @property
+    def heading(self) -> str:
+        """Its header without the last word."""
+        return self.title.rpartition(" ")[0]
+
+    @property
     def is_untitled(self) -> bool:
         return self.label == self.position
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from tasks.scores.schemas import POINT
 from tasks.scores.sheets.columns.fields import MOST, NAMED_FOR_MARKS, OPEN, Field
+from tasks.scores.sheets.columns.subheads import kinds_by_neighbours, kinds_by_subhead
 from tasks.scores.sheets.columns.systems import CourseSystem, system_of
 from tasks.scores.sheets.columns.top_rows import states_weights
 from tasks.scores.sheets.grid import Row
@@ -37,6 +38,8 @@ class Meanings:
 
     def __init__(self, fields: list[Field], below_header: list[Row]) -> None:
         self._fields = fields
+        self._by_neighbours, self._by_subhead = kinds_by_neighbours(fields), kinds_by_subhead(fields)
+        self._written_exams = {field for field in fields if is_listed(field.title, "written_exam")}
         self._out_of, self._weights, label = Row(0, []), Row(0, []), ""
         for row in reversed(below_header[:ROWS_BELOW]):
             first = next(filter(None, row.cells))
@@ -66,11 +69,17 @@ class Meanings:
 
     def _kind(self, field: Field) -> Kind:
         kind = field.kind
-        if is_listed(field.title, "absence_count") or field in self._absence_letters:
+        if is_listed(field.title, "absence_count"):
             return "other"
+        if field in self._by_neighbours:
+            return self._by_neighbours[field]
         own = self.system.kind_of(field.title) if self.system else None
         if own and (own != "other" or kind not in (*PERSONAL, "group")):
             return own
+        if field in self._by_subhead:
+            return kind if self._is_out_of_something(field) and not field.sources else self._by_subhead[field]
+        if kind == "points" and field in self._written_exams and len(self._written_exams) > 1:  # PTS, beside PAS.
+            return "assessment"
         if kind in ("unknown", "other", "code", "doubtful") and field.title and self._is_out_of_something(field):
             return "item" if self.system else "assessment"
         if field.is_text:
@@ -88,18 +97,11 @@ class Meanings:
             return self._in_the_sheets_language(field)
         return kind
 
-    @cached_property
-    def _absence_letters(self) -> set[Field]:
-        """S, I and A, side by side, are the days of sickness, of leave and without it."""
-        found: set[Field] = set()
-        for three in zip(self._fields, self._fields[1:], self._fields[2:], strict=False):
-            if len(three[0].title) == 1 and is_listed(" ".join(field.title for field in three), "absence_letters"):
-                found.update(three)
-        return found
-
     def _kind_of_text(self, field: Field) -> Kind:
         if field.kind == "grade" and self._precedes_marks(field):
             return "group"
+        if field.kind == "counter" and field.repeats and field.variety <= 2:  # L/P is the sex, and in Polish the count.
+            return "other"
         is_corner = not field.index and field.kind in ("subject_key", "assessment") and not field.repeats
         if is_corner and not field.lists("subject", "assessment"):
             # Subject over the names, as in a sheet that had a column per student.

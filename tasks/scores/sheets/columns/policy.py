@@ -100,7 +100,7 @@ def _decide_other(field: Field, sheet: ColumnFacts) -> Decision:
     """Its header says that it is no mark."""
     if field.kind != "other" and field.kind not in OPEN:
         return Decision(rules.NO_MARK)
-    if is_listed(field.title, "absence_count"):
+    if is_listed(field.title, "absence_count") or is_listed(field.title.rpartition(" ")[2], "absence_count"):
         return Decision(rules.NO_MARK)
     if field in sheet.counted:
         return Decision(rules.COUNTED)
@@ -121,6 +121,8 @@ def _by_relation(field: Field, sheet: ColumnFacts) -> Decision | None:
     relation, is_counted = sheet.relations.get(field), field in sheet.counted
     if relation and relation.is_proved:
         return Decision(rules.WORKED_OUT, relation.parts)
+    if field in sheet.subtotals:
+        return Decision(rules.WORKED_OUT, (sheet.subtotals[field],))
     if field in sheet.conversions:
         is_wanted = bool(relation) == sheet.counts_converted
         return Decision(rules.MARK) if is_wanted else Decision(rules.CONVERTED, (sheet.conversions[field],))
@@ -184,7 +186,7 @@ def _is_repeated_test(field: Field, sheet: ColumnFacts) -> bool:
 
 def _is_own(field: Field, sheet: ColumnFacts) -> bool:
     """A general header such as Score or Overall, after the other marks, is usually their result."""
-    if sheet.is_the_only_mark(field):
+    if sheet.is_the_only_mark(field) or sheet.is_counted_rescaled(field):
         return True
     if sheet.has_own_total or is_listed(field.title, "adjustment"):
         return False
@@ -202,6 +204,8 @@ def _decide_unknown(field: Field, sheet: ColumnFacts) -> Decision:
     is_rank = sheet.is_rank(field) and field.variety > PROOF + 2 and field.highest > 2 * PROOF
     if is_answer or is_rank or (sheet.has_own_total and (field.is_untitled or not is_like_marks)):
         return Decision(rules.NOT_LIKE_MARKS)
+    if sheet.has_counted_fellow(field):
+        return Decision(rules.UNKNOWN)
     if is_like_marks and not sheet.has_own_total and sheet.is_misspelt(field):
         return Decision(rules.MARK)
     is_one_of_many = sheet.is_in_series(field) or sheet.is_one_block or sheet.is_named_like_a_series(field)

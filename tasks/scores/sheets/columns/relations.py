@@ -5,6 +5,7 @@ from the column's others, and each formula that was tried or weight that was fit
 """
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import lgamma, log
@@ -61,7 +62,7 @@ def find_relations(columns: list[Field]) -> dict[Field, Relation]:
         if column in tried:
             # What a formula works out from this column is no source of it.
             relation = _by_figures(column, [other for other in others if column.index not in other.sources], found)
-        relation = _by_formula(column, others, relation)
+        relation = _by_formula(column, others, relation, found.keys())
         if column in tried and not (relation and relation.is_proved) and (named := _by_title(column, others)):
             relation = replace(named, is_proved=True) if Target(column).is_made_of(named.parts) else relation or named
         if relation:
@@ -69,7 +70,7 @@ def find_relations(columns: list[Field]) -> dict[Field, Relation]:
     return found
 
 
-def _by_formula(column: Field, others: list[Field], seen: Relation | None) -> Relation | None:
+def _by_formula(column: Field, others: list[Field], seen: Relation | None, derived: Set[Field]) -> Relation | None:
     """The workbook's own formula outweighs what was `seen` in the figures, though they may tell its kind."""
     parts = tuple(other for other in others if other.index in column.sources)
     if all(part.kind == "other" for part in parts):
@@ -79,6 +80,8 @@ def _by_formula(column: Field, others: list[Field], seen: Relation | None) -> Re
     is_seen_sum = seen is not None and seen.kind == "sum" and seen.is_proved
     if seen and is_seen_sum and (stated.kind != "sum" or set(seen.parts) <= _read_by(column, others)):
         return seen
+    if len(parts) == 1 and parts[0] in derived and parts[0].sources:  # Its marks are in the sheet already.
+        return replace(stated, is_proved=True)
     # A subject may be wanted in place of its papers, and a test on another scale in place of its points.
     may_be_wanted = column.kind == "subject" or (column.is_named_for_marks and len(parts) == 1)
     is_named_so = _words(parts[0]) == _words(column) or _by_title(column, list(parts)) is not None

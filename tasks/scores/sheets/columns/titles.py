@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from tasks.scores.sheets.grid import Row
-from tasks.scores.sheets.vocabulary import PERSONAL, WIDE_LETTER, Kind, kind_of
+from tasks.scores.sheets.vocabulary import PERSONAL, WIDE_LETTER, Kind, is_listed, kind_of
 
 BREAK_IN_WORD = re.compile(f"(?<={WIDE_LETTER})[\r\n]+(?={WIDE_LETTER})")
 """Narrow columns have their headers written downwards."""
@@ -35,6 +35,8 @@ def joined_kind(parts: list[str]) -> Kind:
     kinds = [kind_of(part) for part in parts]
     if kinds[-1:] == ["other"] and kinds[0] in ("derived", "total"):  # Average over Attendance.
         return "derived"
+    if kinds[-1:] == ["total"] and is_listed(parts[0], "absence_count"):
+        return "other"
     if kinds and kinds[-1] not in ("unknown", "points", "doubtful", "subject", "assessment"):
         return kinds[-1]
     if "total" in kinds and kinds[-1] == "subject":  # 5教科 over 国語 may be a heading, and 合計 over it a sum.
