@@ -107,6 +107,10 @@ CONVERTED = rule("is a subject's raw or converted mark, and the other one counts
 SEEMS_WORKED_OUT = rule("seems to come from other columns", "seems-worked-out", ASKED, _with("Summa", 70, 96, 162))
 SEVERAL_SUBJECTS = rule("mixes the marks of several subjects, which another column names", "several-subjects", ASKED,
                         _with("Elective,Elective Marks", "Music,70", "Latin,64", "Music,58"))
+SEVERAL_SCALES = rule("is out of different full marks from row to row", "several-scales", ASKED,
+                      "Name,Full Marks,Marks / Al,50,41 / Bo,100,62")
+PASSED_OVER = rule("is left out of the sheet's own total", "passed-over", ASKED,
+                   "Name,Essay,English,Math,Total / Al,21,62,85,147 / Bo,30,71,40,111 / Cy,12,48,90,138")
 COUNTED = rule("is counted in the sheet's own total or average", "counted", USED,
                _with("Robotics,Total", "3,73", "1,97"))
 NO_MARK = rule("has a header for something other than a mark", "no-mark", ASIDE, _with("Age", 15, 16))

@@ -53,3 +53,42 @@ def test_subtotals_before_their_items_are_not_counted_again(sheets):
 def test_the_sex_is_no_id_and_pts_beside_pas_is_a_test(sheets):
     read = sheets.read(text("Nama,L/P,PTS,PAS", lambda n, a, b: ["LP"[n % 2], a, b]))
     assert (read.subjects, read.points) == (["PTS", "PAS"], POINTS)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("ID,Math Written,Math Ass.,Art Written,Art Ass.", lambda n, a, b: [a, 20, b, 20]),
+        ("ID,Math M,Math F,Art M,Art F", lambda n, a, b: [a, b, 30 + n * n % 47, 90 - n * 7 % 31]),
+        ("ID,English R,English W,English Score", lambda n, a, b: [a, b, 30 + n * n % 47]),
+        ("ID,Tugas A,Tugas S,Tugas I,UAS", lambda n, a, b: [a, b, 30 + n * n % 47, 90 - n * 7 % 31]),
+        ("ID,Homework,Paper,Exam", lambda n, a, b: [a, 18 + n % 3, b]),
+    ],
+    ids=["all have 20", "F for final", "W for writing", "letters over large numbers", "a paper with few values"],
+)
+def test_marks_are_not_dropped_for_looking_like_those(sheets, header, cells):
+    sheet = text(header, cells)
+    outcome = sheets.outcome(sheet)
+    read = sheets.as_advised(sheet) if isinstance(outcome, str) else outcome
+    assert all(title in read.subjects or f"column {title}:" in str(outcome) for title in header.split(",")[1:])
+
+
+def test_a_part_of_a_mark_that_the_total_passes_over_is_asked_about(sheets):
+    sheet = text("学号,语文,作文,数学,总分", lambda n, a, b: [a, 20 + n * n % 17, b, a + b])
+    assert sheets.as_advised(sheet, "作文: is left out of the sheet's own total").points == POINTS
+    after = text("学号,语文,数学,物理,总分", lambda n, a, b: [a, b, 20 + n * n % 67, a + b])
+    assert sheets.read(after).subjects == ["语文", "数学", "物理"]
+
+
+def test_marks_out_of_different_full_marks_are_asked_about(sheets):
+    sheets.refused(text("ID,Full Marks,Marks", lambda n, a, b: [100 + n % 2 * 50, a]), "different full marks")
+    assert sheets.read(text("ID,Full Marks,Marks", lambda n, a, b: [100, a])).points == [[a] for a, _ in MARKS]
+
+
+@pytest.mark.parametrize(
+    ("header", "work_out"),
+    [("ID,Bio P1,Bio P2,Biology", lambda a, b: round(0.3 * a + 0.6 * b)), ("ID,Test 1,Test 2,Higher Test", max)],
+)
+def test_a_mark_is_not_scored_beside_its_papers(sheets, header, work_out):
+    sheet = text(header, lambda n, a, b: [a, b, work_out(a, b)])
+    assert sheets.as_advised(sheet, header.split(",")[-1]).points == POINTS

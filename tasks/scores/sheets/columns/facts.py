@@ -107,6 +107,27 @@ class ColumnFacts:
                     return dict.fromkeys(rest, total)
         return {}
 
+    def is_passed_over(self, field: Field) -> bool:
+        """By a total that adds up marks after it, as it would an essay that is part of the language's mark."""
+        totals = (each for total, each in self.relations.items() if total.kind == "total" and each.kind == "sum")
+        is_amid = any(each.is_proved and field.index < each.parts[-1].index for each in totals)
+        is_used = field in self.counted or any(
+            field in each.parts for each in self.relations.values() if each.is_proved
+        )
+        return is_amid and not is_used and bool(field.marks.any()) and not self._is_before_a_subtotal(field)
+
+    def _is_before_a_subtotal(self, field: Field) -> bool:
+        """One that need not be proved, between it and the next mark that counts."""
+        following = min((other.index for other in self.counted if other.index > field.index), default=0)
+        return any(field.index < result.index < following for result in self.results)
+
+    def varying_full_marks(self, field: Field) -> Field | None:
+        """The column beside the sheet's only marks, where it gives some rows other full marks than others."""
+        beside = self.fields[max(field.index - 1, 0) : field.index + 2] if self.candidates == [field] else []
+        return next(
+            (f for f in beside if labels_row(f.title, "full_marks") and f is not field and len(set(f.marks)) > 1), None
+        )
+
     def has_counted_fellow(self, field: Field) -> bool:
         """Whether the sheet's results take another column of the same subject or test."""
         is_split = kind_of(field.heading) in NAMED_FOR_MARKS

@@ -15,7 +15,9 @@ def subject_codes(fields: list[Field]) -> set[Field]:
     for label, field in pairwise(fields):
         are_few = label.is_whole and label.variety < min(field.variety, MOST_CODES, len(label.values) / 2 + 1)
         is_paired = _numbers(label) == _numbers(field) and label.stem != field.stem and field.holds_marks
-        if _is_headed_as_choice(label) and are_few and is_paired and field.kind in OPEN and field.kind != "subject":
+        is_one_of_several = label.has_twin or _numbers(label) or kind_of(field.stem) == "points"
+        may_be_its_marks = is_paired and field.kind in OPEN and field.kind != "subject"
+        if _is_headed_as_choice(label) and are_few and is_one_of_several and may_be_its_marks:
             codes.add(label)
     return codes
 

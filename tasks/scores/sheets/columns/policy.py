@@ -77,6 +77,8 @@ def decide(field: Field, sheet: ColumnFacts) -> Decision:
         return Decision(rules.NOT_LIKE_MARKS if is_plain else rules.LEVELS)
     if field in sheet.mixed_subjects:
         return Decision(rules.SEVERAL_SUBJECTS, (sheet.mixed_subjects[field],), guess=True)
+    if full_marks := sheet.varying_full_marks(field):
+        return Decision(rules.SEVERAL_SCALES, (full_marks,), guess=True)
     if field.kind == "item" and not field.is_hidden:
         return Decision(rules.ITEM)
     return _by_relation(field, sheet) or _by_header(field, sheet)
@@ -167,7 +169,7 @@ def _by_header(field: Field, sheet: ColumnFacts) -> Decision:
             return Decision(rules.LEVELS, guess=sheet.is_among_marks(field) and not field.is_yes_or_no)
         if sheet.is_half_known(field):
             return Decision(rules.UNKNOWN, guess=sheet.behaves_as_marks(field))
-        return Decision(rules.MARK)
+        return Decision(rules.PASSED_OVER if sheet.is_passed_over(field) else rules.MARK)
     if sheet.rival_results:
         return Decision(rules.UNKNOWN)
     if sheet.candidates == [field] and not (field.kind == "unknown" and sheet.awaits_marks):

@@ -31,6 +31,7 @@ DENOMINATORS = (10, 20, *range(3, 10), 11, 12, 15, 30, 40, 60, 100, 200)
 SPARE_ROWS = 8
 """A fit that is only close takes this many more rows than weights."""
 NUMBERED = re.compile(r"(.*?[^\d _#-])[ _#-]*0?(\d+)")
+PAPER = re.compile(r"(\w{3,}) (?:pp?|paper) ?(\d)")
 MANY_MARKS = 12
 """Two tests do not give the same mark to everybody where they have this many different ones. Final may be no test."""
 
@@ -388,7 +389,7 @@ def _is_called_overall(column: Field, before: tuple[Field, ...]) -> bool:
 
 
 def _by_title(column: Field, others: list[Field]) -> Relation | None:
-    """Quizzes or Best Quiz beside Quiz 1 and Quiz 2, and Math Band beside Math. Math 2 and Math Lab have none."""
+    """Best Quiz beside Quiz 1 and Quiz 2, Biology beside Bio P1, and Math Band beside Math. Math Lab has none."""
     if column.kind not in ("subject", "assessment"):
         return None
     title, series = folded(BRACKETS.sub("", column.title)), {}
@@ -398,6 +399,8 @@ def _by_title(column: Field, others: list[Field]) -> Relation | None:
         numbered = NUMBERED.fullmatch(stem)
         if numbered and name in (numbered[1], numbered[1] + "s", numbered[1] + "zes"):
             series[numbered[2]] = other
+        elif (paper := PAPER.fullmatch(stem)) and name.startswith(paper[1]) and name.isalpha():
+            series[paper[2]] = other
         is_extended = other.is_named_for_marks and len(stem) > 1 and title.startswith(stem)
         may_be_derived = column.kind == "subject" or is_listed(column.title, "graded")
         if is_extended and may_be_derived and _adds_no_mark(title[len(stem) :]):

@@ -4,11 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
 
+import numpy as np
+
 from tasks.scores.sheets.columns.fields import NAMED_FOR_MARKS, PROOF, Field
 from tasks.scores.sheets.vocabulary import Kind, folded, is_listed, is_term, kind_of
 
 NUMBERING = re.compile(r".*\d.*|[ivx]+")
 LONGEST_RUN = 4
+NEVER_ABSENT = 0.08
 
 
 def kinds_by_neighbours(fields: list[Field]) -> dict[Field, Kind]:
@@ -16,9 +19,9 @@ def kinds_by_neighbours(fields: list[Field]) -> dict[Field, Kind]:
     kinds: dict[Field, Kind] = {}
     for run in _runs(fields):
         words = " ".join(_subhead(field) if field.title != run[0].heading else "marks" for field in run)
-        if is_listed(words, "absence_letters"):
+        if is_listed(words, "absence_letters") and _are_like_absences(run):
             kinds |= dict.fromkeys(run, "other")
-        elif is_listed(words, "answer_counts"):
+        elif is_listed(words, "answer_counts") and _follows_from_counts(run):
             kinds |= dict.fromkeys(run[:-1], "other")
             kinds[run[-1]] = "assessment"
     return kinds
@@ -32,16 +35,32 @@ def kinds_by_subhead(fields: list[Field]) -> dict[Field, Kind]:
     for field in split:
         if widths[field.heading] > 1:
             alike[_subhead(field)].append(field)
+    unknown = [word for word in alike if len(alike[word]) > 1 and not _is_known(word) and not _is_lettered(word, alike)]
+    constant = [word for word in unknown if all(f.is_constant and len(f.values) >= PROOF for f in alike[word])]
+    has_full_marks = any(all(_is_unpassed(field, fields) for field in alike[word]) for word in constant)
     kinds: dict[Field, Kind] = {}
-    for word, columns in alike.items():
-        if len(columns) > 1 and is_listed(word, "absence_subhead") and not _is_lettered(word, alike):
-            kinds |= dict.fromkeys(columns, "other")
-        elif len(columns) > 1 and not _is_known(word) and not _is_lettered(word, alike):
-            are_limits = all(
-                field.is_constant and len(field.values) >= PROOF for field in columns
-            )  # Full or pass marks.
-            kinds |= dict.fromkeys(columns, "other" if are_limits else "unknown")
+    for word in unknown:
+        is_limit = has_full_marks and word in constant  # Beside full marks, another constant is the pass mark.
+        is_absence = is_listed(word, "absence_subhead") and _are_like_absences(alike[word])
+        kinds |= dict.fromkeys(alike[word], "other" if is_limit or is_absence else "unknown")
     return kinds
+
+
+def _is_unpassed(field: Field, fields: list[Field]) -> bool:
+    return all(other.highest <= field.highest for other in fields if field.heading in (other.heading, other.title))
+
+
+def _are_like_absences(columns: list[Field]) -> bool:
+    """Many students have none, while few have no points."""
+    return bool((np.nan_to_num([field.numbers for field in columns]) == 0).mean() >= NEVER_ABSENT)
+
+
+def _follows_from_counts(run: list[Field]) -> bool:
+    """Wrong answers earn nothing, or less. The W of reading and writing earns its points."""
+    right, wrong, marks = np.nan_to_num([run[0].numbers, run[1].numbers, run[-1].numbers])
+    weights = np.linalg.lstsq(np.column_stack([right, wrong]), marks)[0]
+    errors = abs(weights[0] * right + weights[1] * wrong - marks)
+    return len(marks) > 2 and bool(weights[1] < weights[0] / 10 and np.median(errors) < 1)
 
 
 def _is_known(word: str) -> bool:
