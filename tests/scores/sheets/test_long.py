@@ -100,3 +100,9 @@ def test_a_course_column_does_not_make_a_sheet_long(sheets):
 
 def test_one_column_is_not_both_the_subjects_and_the_points(sheets):
     sheets.refused(LONG, "cannot hold both", subject_column="score", points_column="score")
+
+
+def test_a_count_of_each_students_rows_is_not_offered_as_the_subjects(sheets):
+    rows = [f"{n},s{id},{paper},{30 + 7 * id + n}\n" for id in range(6) for n, paper in enumerate(["KA_1", "ZU_1"], 1)]
+    read = sheets.as_advised("No,Student ID,Erä,Score\n" + "".join(rows), "a row per student and subject")
+    assert read.subjects == ["KA_1", "ZU_1"]

@@ -236,3 +236,13 @@ def test_a_question_is_kept_to_a_screenful_and_its_answer_covers_the_rest(sheets
 
 def test_zeros_and_absences_count_in_a_sheet_without_names(sheets):
     assert sheets.read("math,art\n50,60\n0,0\nabsent,absent\n70,45\n").points[1:3] == [[0, 0], [None, None]]
+
+
+def test_a_first_row_with_the_id_0_among_long_ones_is_asked_about(sheets):
+    marks = [[11, 5], [3, 1], [6, 2], [10, 6], [7, 4], [9, 3]]
+
+    def sheet(first_id):
+        return "id,Q1 (pts),Essay\n0,13,6\n" + "".join(f"{first_id + n},{a},{b}\n" for n, (a, b) in enumerate(marks))
+
+    assert sheets.as_advised(sheet(300012), "line 2").points == marks
+    assert sheets.read(sheet(1)).points == [[13, 6], *marks]

@@ -136,8 +136,8 @@ class Shape:
         return 0 < len(set(self._students)) <= REPEATING * len(self._students)
 
     def splitter(self, fields: list[Field]) -> Field | None:
-        """A column that tells each student's several rows apart."""
-        for field in fields if self.students_repeat else ():
+        """A column that tells each student's several rows apart. Text first, since numbers may only count them."""
+        for field in sorted(fields, key=lambda field: not field.is_text) if self.students_repeat else ():
             pairs = set(zip(self._students, field.top.to_pylist(), strict=True))
             if len(pairs) == len(self._students) >= ROWS_PER_VALUE * field.variety and field.kind not in GENERAL:
                 return field

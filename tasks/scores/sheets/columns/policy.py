@@ -60,7 +60,8 @@ def decide(field: Field, sheet: ColumnFacts) -> Decision:
         return Decision(rules.MARGIN)
     if not field.holds_marks:
         is_mixed = field.kind in OPEN and field.number_share >= SOME_NUMBERS and not field.is_hidden
-        return Decision(rules.MIXED, guess=field.kind == "points") if is_mixed else Decision(rules.TEXT)
+        guess = field.kind == "points" or sheet.is_in_series(field)
+        return Decision(rules.MIXED, guess=guess) if is_mixed else Decision(rules.TEXT)
     if field.kind in ("unknown", *GENERAL) and all(map(is_error, field.values)):
         parts = tuple(other for other in sheet.candidates if other.index in field.sources)
         return Decision(rules.WORKED_OUT, parts) if parts else Decision(rules.UNSAVED)

@@ -158,7 +158,8 @@ def decide_last(student: Student, above: StudentsAbove, plan: Plan, ends_table: 
 def decide_first(student: Student, students: int, plan: Plan, has_full_marks: bool) -> Ruling | None:
     """For the first row, which may hold the full marks under a label that we do not know."""
     if student.has_odd_id:
-        return Ruling(rules.APART, guess=_is_like_marks(student.points, plan))
+        is_passed = any(mark < field.highest * POINT for mark, field in zip(student.points, plan.marks, strict=True))
+        return Ruling(rules.APART, guess=is_passed and _is_like_marks(student.points, plan))
     if student.is_identified or not student.label or len(plan.marks) < 2 or students <= FEWEST_COMPARED:
         return None
     alone_at_the_top = sum((field.marks == field.highest).sum() == 1 for field in plan.marks)

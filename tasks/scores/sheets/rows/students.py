@@ -13,7 +13,7 @@ from tasks.scores.options.sheet import SheetOptions
 from tasks.scores.reading import RowAside
 from tasks.scores.schemas import POINT
 from tasks.scores.sheets import rules
-from tasks.scores.sheets.columns.fields import VALUES_SEEN
+from tasks.scores.sheets.columns.fields import VALUES_SEEN, Field
 from tasks.scores.sheets.columns.plan import Plan
 from tasks.scores.sheets.formulas import summing_cells
 from tasks.scores.sheets.grid import Grid, Mask, Row
@@ -28,6 +28,7 @@ from tasks.scores.sheets.rows.policy import Ruling
 from tasks.scores.sheets.rules import Fate
 
 ROWS_ASIDE_KEPT = 1000
+SHORT_ID = 100
 LONG_NUMBER = re.compile(r"\w?\d{7,}\w?")
 """A student's id, even where the others have no letter."""
 
@@ -47,6 +48,13 @@ class Doubted(NamedTuple):
         answers = (keep, skip) if self.ruling.guess else (skip, keep)
         text = Message("Do these rows count as students?", kind="doubtful_rows")
         questions.ask(text, cause.at(line=self.lines[0]), *answers, count=len(self.lines))
+
+
+def _is_placeholder(id: str, ids: Field | None) -> bool:
+    """0 among long numbers, as a row of full marks or a scanner's key has."""
+    if not ids or not id or id.strip("0"):
+        return False
+    return not ((ids.marks > 0) & (ids.marks < SHORT_ID)).any()
 
 
 class StudentFilter:
@@ -139,6 +147,7 @@ class StudentFilter:
             has_odd_id = (
                 bool(id and usual and not name) and pattern_of(id) not in usual and not LONG_NUMBER.fullmatch(id)
             )
+            has_odd_id = has_odd_id or (not name and _is_placeholder(id, identity.id))
             has_id = bool(id) and not is_phrase(id, usual)
             is_identified = has_id and (bool(name) or (identity.has_numbered_ids and not has_odd_id))
             lacks_id = identity.id is not None and identity.id.fill > 0.9 and not id

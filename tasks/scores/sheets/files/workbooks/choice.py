@@ -14,7 +14,7 @@ from tasks.scores.sheets.columns.header import find_header
 from tasks.scores.sheets.columns.relations import NEARLY_ALL
 from tasks.scores.sheets.files.workbooks.grid import WorksheetGrid
 from tasks.scores.sheets.marks import BAD, Notation, looks_numeric
-from tasks.scores.sheets.part_names import is_helper
+from tasks.scores.sheets.part_names import is_helper, subject_in
 from tasks.scores.sheets.vocabulary import PERSONAL, Kind, folded, is_listed, kind_of, labels_row
 from tasks.scores.titles import LEAVERS
 
@@ -178,7 +178,8 @@ def worksheets_of_one_exam(sheets: Mapping[str, Contents]) -> list[str]:
         same_students = [other for other in chosen if max(sheet.share_in(other), other.share_in(sheet)) > MOST]
         same_subjects = [other for other in chosen if _have_like_subjects(sheet, other)]
         is_repeat = any(sheet.share_in(other) > NEARLY_ALL and len(other.subjects) > 1 for other in same_subjects)
-        if not exam or ((same_students or same_subjects) and not is_repeat):
+        is_further_subject = subject_in(name) not in ("", *map(subject_in, exam))
+        if not exam or ((same_students or same_subjects) and (is_further_subject or not is_repeat)):
             exam.append(name)
     return exam
 
