@@ -111,9 +111,7 @@ class ColumnFacts:
         """By a total that adds up marks after it, as it would an essay that is part of the language's mark."""
         totals = (each for total, each in self.relations.items() if total.kind == "total" and each.kind == "sum")
         is_amid = any(each.is_proved and field.index < each.parts[-1].index for each in totals)
-        is_used = field in self.counted or any(
-            field in each.parts for each in self.relations.values() if each.is_proved
-        )
+        is_used = any(field in each.parts for each in self.relations.values() if each.is_proved)
         return is_amid and not is_used and bool(field.marks.any()) and not self._is_before_a_subtotal(field)
 
     def _is_before_a_subtotal(self, field: Field) -> bool:
@@ -131,7 +129,7 @@ class ColumnFacts:
     def has_counted_fellow(self, field: Field) -> bool:
         """Whether the sheet's results take another column of the same subject or test."""
         is_split = kind_of(field.heading) in NAMED_FOR_MARKS
-        return is_split and any(field.heading in (other.heading, other.title) for other in self.counted)
+        return is_split and any(map(field.shares_heading_with, self.counted))
 
     def is_counted_rescaled(self, field: Field) -> bool:
         """Whether the sheet's total takes a column that is worked out from it alone."""
@@ -261,7 +259,7 @@ class ColumnFacts:
 
     @cached_property
     def mixed_subjects(self) -> dict[Field, Field]:
-        return mixed_subjects(self.fields, self.candidates)
+        return mixed_subjects(self.fields, self.candidates, self.subject_codes)
 
     def has_namesake(self, field: Field) -> bool:
         """Whether another column that may hold marks has the same header."""

@@ -104,6 +104,15 @@ class Field:
         return self.title.rpartition(" ")[0]
 
     @property
+    def subhead(self) -> str:
+        """The last word of its header."""
+        return self.title.rpartition(" ")[2]
+
+    def shares_heading_with(self, other: "Field") -> bool:
+        """As Urdu T.M does with Urdu O.M, and with Urdu."""
+        return self.heading in (other.heading, other.title)
+
+    @property
     def is_untitled(self) -> bool:
         return self.label == self.position
 

@@ -13,18 +13,19 @@ def subject_codes(fields: list[Field]) -> set[Field]:
     """Sub1 is often a subject's marks. Not so where it has a few values, and the column that goes with it has more."""
     codes = set()
     for label, field in pairwise(fields):
+        if not _is_headed_as_choice(label):
+            continue
         are_few = label.is_whole and label.variety < min(field.variety, MOST_CODES, len(label.values) / 2 + 1)
         is_paired = _numbers(label) == _numbers(field) and label.stem != field.stem and field.holds_marks
         is_one_of_several = label.has_twin or _numbers(label) or kind_of(field.stem) == "points"
         may_be_its_marks = is_paired and field.kind in OPEN and field.kind != "subject"
-        if _is_headed_as_choice(label) and are_few and is_one_of_several and may_be_its_marks:
+        if are_few and is_one_of_several and may_be_its_marks:
             codes.add(label)
     return codes
 
 
-def mixed_subjects(fields: list[Field], marks: list[Field]) -> dict[Field, Field]:
+def mixed_subjects(fields: list[Field], marks: list[Field], codes: set[Field]) -> dict[Field, Field]:
     """Each of the marks that are in several subjects, with the column that names those."""
-    codes = subject_codes(fields)
     labels = [field for field in fields if field in codes or _names_subjects(field)]
     mixed: dict[Field, Field] = {}
     for label in labels:

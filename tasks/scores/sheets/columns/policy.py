@@ -103,7 +103,7 @@ def _decide_other(field: Field, sheet: ColumnFacts) -> Decision:
     """Its header says that it is no mark."""
     if field.kind != "other" and field.kind not in OPEN:
         return Decision(rules.NO_MARK)
-    if is_listed(field.title, "absence_count") or is_listed(field.title.rpartition(" ")[2], "absence_count"):
+    if is_listed(field.title, "absence_count") or is_listed(field.subhead, "absence_count"):
         return Decision(rules.NO_MARK)
     if field in sheet.counted:
         return Decision(rules.COUNTED)

@@ -235,10 +235,10 @@ class Target:
         cells = np.nan_to_num(self._cells(pool))
         if len(pool) < 2 or len(cells) <= len(pool):
             return None
-        weights = _fitted(cells, self._stated)
+        weights = fitted_weights(cells, self._stated)
         if len(cells) > len(pool) + 2 * SPARE_ROWS:
             usual = np.argsort(abs(cells @ weights - self._stated))[: int(NEARLY_ALL * len(cells))]
-            weights = _fitted(cells[usual], self._stated[usual])
+            weights = fitted_weights(cells[usual], self._stated[usual])
         rounded = np.round(weights / WEIGHT_STEP) * WEIGHT_STEP
         agree = abs(cells @ rounded - self._stated) <= self._rounding
         if agree.mean() >= NEARLY_ALL:
@@ -309,7 +309,7 @@ class Target:
         if spare < SPARE_ROWS or column.variety < 3 or is_a_test:
             return None
         centred, stated = cells - cells.mean(axis=0), self._stated - self._stated.mean()
-        errors = centred @ _fitted(centred, stated) - stated
+        errors = centred @ fitted_weights(centred, stated) - stated
         unexplained = np.sqrt((errors**2).mean() * (1 + (len(before) + 1) / spare)) / max(float(stated.std()), 1e-9)
         if len(before) > 1 and _is_called_overall(column, before):
             return Relation("close", before, is_proved=True) if unexplained < 0.6 else None
@@ -346,7 +346,7 @@ class Target:
         return Relation(kind, parts, is_proved) if bits >= LIKELY else None
 
 
-def _fitted(cells: Floats, stated: Floats) -> Floats:
+def fitted_weights(cells: Floats, stated: Floats) -> Floats:
     """The weights of least squares. `lstsq` starts threads, which for so few numbers cost far more than they save."""
     products = np.einsum("ij,ik->jk", cells, cells)
     steadied = products + np.diag(np.diag(products) * 1e-11 + 1e-9)  # Columns may repeat each other.

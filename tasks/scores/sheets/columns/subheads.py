@@ -7,6 +7,7 @@ from collections.abc import Container, Iterator
 import numpy as np
 
 from tasks.scores.sheets.columns.fields import NAMED_FOR_MARKS, PROOF, Field
+from tasks.scores.sheets.columns.relations import fitted_weights
 from tasks.scores.sheets.vocabulary import Kind, folded, is_listed, is_term, kind_of
 
 NUMBERING = re.compile(r".*\d.*|[ivx]+")
@@ -18,7 +19,7 @@ def kinds_by_neighbours(fields: list[Field]) -> dict[Field, Kind]:
     """For days of absence by their kind, and for counts of right and wrong answers before the mark that they give."""
     kinds: dict[Field, Kind] = {}
     for run in _runs(fields):
-        words = " ".join(_subhead(field) if field.title != run[0].heading else "marks" for field in run)
+        words = " ".join(folded(field.subhead) if field.title != run[0].heading else "marks" for field in run)
         if is_listed(words, "absence_letters") and _are_like_absences(run):
             kinds |= dict.fromkeys(run, "other")
         elif is_listed(words, "answer_counts") and _follows_from_counts(run):
@@ -34,7 +35,7 @@ def kinds_by_subhead(fields: list[Field]) -> dict[Field, Kind]:
     alike = defaultdict(list)
     for field in split:
         if widths[field.heading] > 1:
-            alike[_subhead(field)].append(field)
+            alike[folded(field.subhead)].append(field)
     unknown = [word for word in alike if len(alike[word]) > 1 and not _is_known(word) and not _is_lettered(word, alike)]
     constant = [word for word in unknown if all(f.is_constant and len(f.values) >= PROOF for f in alike[word])]
     has_full_marks = any(all(_is_unpassed(field, fields) for field in alike[word]) for word in constant)
@@ -47,7 +48,7 @@ def kinds_by_subhead(fields: list[Field]) -> dict[Field, Kind]:
 
 
 def _is_unpassed(field: Field, fields: list[Field]) -> bool:
-    return all(other.highest <= field.highest for other in fields if field.heading in (other.heading, other.title))
+    return all(other.highest <= field.highest for other in fields if field.shares_heading_with(other))
 
 
 def _are_like_absences(columns: list[Field]) -> bool:
@@ -58,7 +59,7 @@ def _are_like_absences(columns: list[Field]) -> bool:
 def _follows_from_counts(run: list[Field]) -> bool:
     """Wrong answers earn nothing, or less. The W of reading and writing earns its points."""
     right, wrong, marks = np.nan_to_num([run[0].numbers, run[1].numbers, run[-1].numbers])
-    weights = np.linalg.lstsq(np.column_stack([right, wrong]), marks)[0]
+    weights = fitted_weights(np.column_stack([right, wrong]), marks)
     errors = abs(weights[0] * right + weights[1] * wrong - marks)
     return len(marks) > 2 and bool(weights[1] < weights[0] / 10 and np.median(errors) < 1)
 
@@ -79,7 +80,3 @@ def _runs(fields: list[Field]) -> Iterator[list[Field]]:
             run = fields[start : start + length]
             if len({field.heading for field in run[:-1]}) == 1 and not any(field.is_text for field in run):
                 yield run
-
-
-def _subhead(field: Field) -> str:
-    return folded(field.title.rpartition(" ")[2])
