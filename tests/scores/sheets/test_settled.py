@@ -624,6 +624,15 @@ def test_one_answer_covers_all_the_rows_that_a_filter_hides(sheets):
     assert sheets.read(book, skip_rows="2..899,950..1201").points == [row[1:] for row in rows[898:948]]
 
 
+def test_a_row_that_is_filled_down_the_sheet_has_one_fate(sheets):
+    top = "ID,Name,Math,Art\n1,Al,51,62\n2,Bo,73,48\n3,Cy,66,91\n"
+    assert sheets.read(top + "#N/A,#N/A,0,0\n" * 1500 + "4,Di,38,57\n").names == ["Al", "Bo", "Cy", "Di"]
+    unclear = top + "#N/A,#N/A,41,52\n" * 1500
+    sheets.refused(unclear, "--skip-rows 5..1504")
+    sheets.refused(unclear, "line 1300", skip_rows="5..1299")
+    assert sheets.read(unclear, skip_rows="5..1504").names == ["Al", "Bo", "Cy"]
+
+
 @pytest.mark.parametrize("lines", ["9..3", "3..", "1..9999999999999999999999", "3..4..5", "..5", "1..9999999"])
 def test_a_run_of_lines_that_is_none_is_refused(lines):
     with pytest.raises(BadInput, match="keep-rows"):

@@ -28,6 +28,8 @@ from tasks.scores.sheets.rows.policy import Ruling
 from tasks.scores.sheets.rules import Fate
 
 ROWS_ASIDE_KEPT = 1000
+COPIES_JUDGED = ROWS_ASIDE_KEPT
+"""Of a row that is filled down the sheet. The rest, which may be a million, follow those."""
 SHORT_ID = 100
 LONG_NUMBER = re.compile(r"\w?\d{7,}\w?")
 """A student's id, even where the others have no letter."""
@@ -48,6 +50,27 @@ class Doubted(NamedTuple):
         answers = (keep, skip) if self.ruling.guess else (skip, keep)
         text = Message("Do these rows count as students?", kind="doubtful_rows")
         questions.ask(text, cause.at(line=self.lines[0]), *answers, count=len(self.lines))
+
+
+class Copies:
+    """Counts how many lines in a row have been the same."""
+
+    def __init__(self) -> None:
+        self._line = self._first_line = 0
+        self._contents: object = None
+
+    def count(self, line: int, contents: object) -> int:
+        if line != self._line + 1 or contents != self._contents:
+            self._first_line, self._contents = line, contents
+        self._line = line
+        return line - self._first_line + 1
+
+
+def _labels_at(block: ParsedRows, indices: list[int]) -> Iterator[tuple[int, str, str]]:
+    """The line, id and name of each."""
+    rows = np.array(indices, np.int64)
+    ids, names = (block.people[column].take(rows).to_pylist() for column in ("id", "name"))
+    return zip(block.lines[rows].tolist(), ids, names, strict=True)
 
 
 def _is_placeholder(id: str, ids: Field | None) -> bool:
@@ -71,6 +94,7 @@ class StudentFilter:
         self._rows_seen = 0
         self._asked: Counter[Ruling] = Counter()
         self._runs: list[Doubted] = []
+        self._copies, self._was_student = Copies(), False
         self.aside: list[RowAside] = []
         self.settled: set[int] = set()
         """The lines that are no students', or have been asked about."""
@@ -81,14 +105,21 @@ class StudentFilter:
     def students(self, block: ParsedRows) -> Mask:
         grid = self._grid
         unseen = [*self._skipped, *grid.hidden_lines, *grid.struck_lines, *grid.unshown_zero_lines, *self._summing]
-        odd = {index: self._row_at(block, index) for index in np.flatnonzero(np.isin(block.lines, unseen)).tolist()}
+        further = [at for at in np.flatnonzero(np.isin(block.lines, unseen)).tolist() if at not in block.odd_rows]
+        odd = dict(zip(further, self._rows_at(block, further), strict=True)) | block.odd_rows
         wanted, start = np.ones(len(block), bool), 0
-        for index, row in sorted((odd | block.odd_rows).items()):
-            self._admit(block, start, index)
+        for index, row in sorted(odd.items()):
             seen = row.line in grid.hidden_lines, row.line in grid.struck_lines, row.line in grid.unshown_zero_lines
             points, is_summing = block.points[index], self._has_summing_formulas(row.line, block.points[index])
-            wanted[index] = self._is_student(OddRow(row, points, self._above, self._plan, *seen, is_summing))
-            start = index if wanted[index] else index + 1
+            is_told = row.line in self._kept, row.line in self._skipped
+            if self._copies.count(row.line, (row.cells, points.tobytes(), seen, is_summing, is_told)) <= COPIES_JUDGED:
+                self._admit(block, start, index)
+                start = index
+                wanted[index] = self._is_student(OddRow(row, points, self._above, self._plan, *seen, is_summing))
+                self._was_student = bool(wanted[index])
+            else:
+                wanted[index] = self._follow(row.line)
+            start = start if wanted[index] else index + 1
         self._admit(block, start, len(block))
         top = block.points[: max(VALUES_SEEN - self._rows_seen, 0)]
         fractional = np.flatnonzero(((top > BAD) & (top % POINT > 0)).any(axis=1) & wanted[: len(top)]).tolist()
@@ -115,17 +146,21 @@ class StudentFilter:
                 self._ask_again(student, Ruling(rules.SUMMARY_FIGURES))
 
     def _has_summing_formulas(self, line: int, points: Integers) -> bool:
+        if line not in self._summing:
+            return False
         filled = {field.index for field, mark in zip(self._plan.marks, points, strict=True) if mark != BLANK}
-        return 2 * len(filled & self._summing.get(line, set())) > len(filled)
+        return 2 * len(filled & self._summing[line]) > len(filled)
 
-    def _row_at(self, block: ParsedRows, index: int) -> Row:
+    def _rows_at(self, block: ParsedRows, indices: list[int]) -> Iterator[Row]:
         """As much of an ordinary row as a block keeps: its id and name."""
-        identity, cells = self._plan.identity, [""] * len(self._plan.fields)
-        if identity.id:
-            cells[identity.id.index] = block.people["id"][index].as_py()
-        if identity.names:
-            cells[identity.names[0].index] = block.people["name"][index].as_py()
-        return Row(int(block.lines[index]), cells)
+        identity = self._plan.identity
+        for line, id, name in _labels_at(block, indices):
+            cells = [""] * len(self._plan.fields)
+            if identity.id:
+                cells[identity.id.index] = id
+            if identity.names:
+                cells[identity.names[0].index] = name
+            yield Row(line, cells)
 
     def _admit(self, block: ParsedRows, start: int, end: int) -> None:
         """Takes these rows for students."""
@@ -140,10 +175,10 @@ class StudentFilter:
 
     def _students_at(self, block: ParsedRows, indices: list[int]) -> Iterator[Student]:
         identity = self._plan.identity
-        usual, rows = id_patterns(identity.id), np.array(indices, np.int64)
-        ids, names = (block.people[column].take(rows).to_pylist() for column in ("id", "name"))
-        lines = block.lines[rows].tolist()
-        for index, line, id, name, points in zip(indices, lines, ids, names, block.points[rows], strict=True):
+        usual = id_patterns(identity.id)
+        for index, (line, id, name), points in zip(
+            indices, _labels_at(block, indices), block.points[indices], strict=True
+        ):
             has_odd_id = (
                 bool(id and usual and not name) and pattern_of(id) not in usual and not LONG_NUMBER.fullmatch(id)
             )
@@ -152,6 +187,14 @@ class StudentFilter:
             is_identified = has_id and (bool(name) or (identity.has_numbered_ids and not has_odd_id))
             lacks_id = identity.id is not None and identity.id.fill > 0.9 and not id
             yield Student(line, name or id, is_identified, has_odd_id, lacks_id, points, line - self._rows_seen - index)
+
+    def _follow(self, line: int) -> bool:
+        """Gives a copy the fate of the line above."""
+        if line - 1 in self.settled:
+            self.settled.add(line)
+        if self._runs and self._runs[-1].lines[-1] == line - 1:
+            self._runs[-1].lines.append(line)
+        return self._was_student
 
     def _is_student(self, odd: OddRow) -> bool:
         line = odd.row.line
