@@ -20,6 +20,7 @@ from tasks.scores.sheets.formulas import source_columns, summing_cells
 from tasks.scores.sheets.grid import Body, Grid, Mask, Rows, as_mask, is_filled, rare_matches, trimmed
 from tasks.scores.sheets.marks import (
     BAD,
+    ERROR,
     Notation,
     as_out_of,
     decimal_marks_shown,
@@ -263,6 +264,9 @@ def _likely_students(sample: Rows, header: Header, summing: Collection[int], opt
     firsts = [column[:LABELS_SEEN] for column in columns[:LABEL_COLUMNS]]
     # In one call, since compiling the pattern costs more than matching a class.
     found = rare_matches(pa.concat_arrays(firsts), *map(row_pattern, (*NO_STUDENT, "dummy")))
+    for column, kind in zip(columns, header.kinds, strict=False):
+        if kind in ("name", "name_part"):  # A look-up, filled down beyond the class.
+            likely &= ~rare_matches(column, ERROR)
     for column, title, labels in zip(columns, header.titles, np.split(found, len(firsts)), strict=False):
         if column is not columns[0]:  # There 75% is somebody's attendance, and no quartile.
             labels &= ~as_mask(pc.ends_with(column[:LABELS_SEEN], "%"))
