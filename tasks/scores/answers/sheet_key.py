@@ -150,7 +150,9 @@ def key_rows_of(grid: Grid, options: SheetOptions, takes_names: bool = True) -> 
     found = [each for each in map(_key_row, rows) if each]
     if not any(each.holds == "answer" for each in found) and _may_end_in_key(grid):
         found += [each for each in map(_key_row, _labelled_further_down(grid, options)) if each]
-    found = [each for each in found if not _may_be_student(each, rows, takes_names)]
+    found = [
+        each for each in found if not _may_be_student(each, rows, takes_names) and not _may_be_full_marks(each, rows)
+    ]
     certain = [each for each in found if each.is_certain]
     if not certain:
         return []
@@ -211,6 +213,17 @@ def _may_be_student(key_row: KeyRow, rows: Sequence[Row], takes_names: bool) -> 
     chosen = [other.line for other in rows if other is not row and any(map(_is_letter, other.cells[1:]))]
     is_among_them = bool(chosen) and min(chosen) < row.line < max(chosen)
     return not takes_names or has_id or not has_letters or is_among_them
+
+
+def _may_be_full_marks(key_row: KeyRow, rows: Sequence[Row]) -> bool:
+    """Numbers that nobody passes. Among chosen answers, somebody would have picked a later one than the key's."""
+    read, columns = Notation().read, [column for column in key_row.items if key_row.cell(column)]
+    limits = {column: read(key_row.cell(column)) for column in columns}
+    if key_row.holds != "answer" or not limits or min(limits.values()) <= 0 or max(limits.values()) <= POINT:
+        return False
+    below = [row for row in rows if row.line > key_row.row.line]
+    is_passed = any(read(row.cell(column)) > limit for row in below for column, limit in limits.items())
+    return len(below) >= ENOUGH_CELLS and not is_passed
 
 
 def _is_letter(cell: str) -> bool:

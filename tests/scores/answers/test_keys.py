@@ -147,6 +147,13 @@ def test_a_second_key_far_down_is_no_student(refusal):
     assert "line 123" in refusal(f"id,Q1,Q2,Q3\nAnswer key,B,D,A\n{rows}Answer key,A,A,A\ns200,A,A,A\n")[0]
 
 
+def test_a_key_that_nobody_passes_may_be_full_marks(marks, refusal):
+    rows = "Al,3,9\nBo,5,7\nCy,4,10\nDi,2,6\nEd,1,8\n"
+    _, ways_out = refusal("Name,Q1,Q2\nANSWER KEY,5,10\n" + rows)
+    assert {"subjects": "Q1,Q2"} in ways_out
+    assert marks("Name,Q1,Q2\nANSWER KEY,4,10\n" + rows) == {"Score": [0, 0, 2, 0, 0]}
+
+
 def test_a_student_called_key_is_never_lost(marks, refusal):
     sheet, key = "ID,Name,Q1,Q2\n11,Key,A,C\n12,Bo,A,B\n13,Cy,C,C\n", "item,answer\nQ1,A\nQ2,B\n"
     refusal(sheet)

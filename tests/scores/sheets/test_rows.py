@@ -246,3 +246,18 @@ def test_a_first_row_with_the_id_0_among_long_ones_is_asked_about(sheets):
 
     assert sheets.as_advised(sheet(300012), "line 2").points == marks
     assert sheets.read(sheet(1)).points == [[13, 6], *marks]
+
+
+TEAMS = "Name,Report,Exam\n{}Al Poe,21,44\nBo Ray,27,31\nCy Lee,18,48\n{}Di Fox,24,37\nEd Kim,29,40\nFlo Day,16,33\n"
+
+
+@pytest.mark.parametrize("team", ["Team {}", "GROUP-{}", "Grupo {}", "第{}组", "{}組", "Группа {}"])
+def test_a_team_among_the_names_is_no_student(sheets, team):
+    headings = TEAMS.format(*(team.format(number) + ",,\n" for number in (1, 2)))
+    assert len(sheets.read(headings).points) == 6
+    with_marks = TEAMS.format(*(team.format(number) + f",2{number},36\n" for number in (1, 2)))
+    assert len(sheets.as_advised(with_marks, "--skip-rows 2,6").points) == 6
+
+
+def test_teams_are_scored_where_they_are_all_there_is(sheets):
+    assert sheets.read("Name,Report\nTeam 1,21\nTeam 2,27\nTeam 3,18\n").points == [[21], [27], [18]]

@@ -598,6 +598,11 @@ def test_marks_whose_subject_differs_from_row_to_row_are_asked_about(sheets, hea
     assert read.points == [row[1:] for row in ROWS]
 
 
+def test_an_elective_may_be_named_after_its_marks(sheets):
+    rows = ([*row, ("Music", "Latin")[line % 2]] for line, row in enumerate(ROWS))
+    sheets.refused(text(["Name", "Math", "Paper 3", "Elective"], *rows), "column Paper 3: mixes the marks")
+
+
 @pytest.mark.parametrize(
     ("header", "choices"),
     [

@@ -25,7 +25,8 @@ LONGEST_ODD_SERIES = 5
 """More ids of one pattern than this are those of another intake or department, however few that is of all."""
 
 Label = Literal["none", "comment", "error", "key", "dummy", "summary", "summary or name", "mixed", "odd id", "student"]
-"""`summary or name` is Max alone. `mixed` is Average beside an id. `odd id` is a word where the others have numbers."""
+"""`summary or name` is Max alone. `mixed` is Average beside an id. `odd id` is a word where the others have numbers,
+or Team 1 where they have names."""
 
 
 def is_summary_word(cell: str) -> bool:
@@ -45,6 +46,11 @@ def id_patterns(ids: Field | None) -> set[str]:
     least = min(max(USUAL_PATTERN * len(numbered), 1), LONGEST_ODD_SERIES)
     usual = {name: count for name, count in series.items() if count > least}
     return set(map(pattern_of, usual)) if sum(usual.values()) > MOST * len(numbered) else set()
+
+
+@lru_cache(4)
+def are_groups(labels: Field) -> bool:
+    return sum(labels_row(label, "group") for label in labels.values) > MOST * len(labels.values)
 
 
 def is_phrase(id: str, usual: set[str]) -> bool:
@@ -103,7 +109,7 @@ class OddRow:
             return "summary"
         if not labels and self.plan.identity.labels:
             return "none"
-        return "odd id" if self._has_word_for_id else "student"
+        return "odd id" if self._has_word_for_id or self._names_a_group else "student"
 
     def _kind_of_summary(self, words: list[str]) -> Label:
         """A dash or NaN beside Average is no id, though Na beside Max is a name."""
@@ -145,6 +151,13 @@ class OddRow:
         if not id or self.labels != [id] or not identity.has_numbered_ids or any(map(str.isdigit, id)):
             return False
         return bool(identity.names or id_patterns(identity.id))
+
+    @property
+    def _names_a_group(self) -> bool:
+        """Unless it is teams that are marked."""
+        if len(self.labels) != 1 or not self.is_labelled("group") or self.plan.subject_key:
+            return False
+        return any(not are_groups(field) and self.row.cell(field.index) for field in self.plan.identity.labels)
 
     def is_labelled(self, words: str) -> bool:
         """Whether one of its labels is in that list of the vocabulary."""

@@ -14,7 +14,7 @@ from tasks.scores.sheets.columns.fields import Field
 from tasks.scores.sheets.columns.plan import Plan
 from tasks.scores.sheets.grid import Mask, Row, Rows, as_mask, is_filled, matches, rare_matches, trimmed
 from tasks.scores.sheets.marks import BAD, ERROR, Words
-from tasks.scores.sheets.rows.facts import SUMMARY_WORDS
+from tasks.scores.sheets.rows.facts import SUMMARY_WORDS, are_groups
 from tasks.scores.sheets.rows.repeats import Hashes, row_hashes
 from tasks.scores.sheets.vocabulary import row_pattern
 
@@ -175,7 +175,8 @@ def _odd_rows(plan: Plan, rows: Rows, labels: dict[int, pa.Array], points: Integ
 
 def _odd_labels(plan: Plan, field: Field, cells: pa.Array, unmarked: Mask) -> Mask:
     titles = (_literal(row.cell(field.index)) for row in plan.header.rows if row.cell(field.index))
-    odd = rare_matches(cells, *map(row_pattern, ODD_WORDS), ERROR, *titles).copy()
+    words = ODD_WORDS if are_groups(field) else (*ODD_WORDS, "group")
+    odd = rare_matches(cells, *map(row_pattern, words), ERROR, *titles).copy()
     if unmarked.any():
         odd[unmarked] |= matches(cells.filter(unmarked), f"{row_pattern('note')}|{NO_LETTER_OR_DIGIT}")
     if field is plan.identity.id and plan.identity.has_numbered_ids:
