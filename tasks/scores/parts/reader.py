@@ -38,7 +38,7 @@ from tasks.scores.parts.opening import ALL, OpenPart, open_parts
 from tasks.scores.parts.subjects import has_general_header, is_among, refuse_unknown
 from tasks.scores.reading import SheetReading
 from tasks.scores.schemas import Marks
-from tasks.scores.sheets.part_names import is_helper, subject_in
+from tasks.scores.sheets.part_names import is_helper, subject_in, whole_subject_in
 from tasks.scores.sheets.reader import SheetReader
 from tasks.scores.sheets.rows.wide import batch_ranges
 from tasks.scores.students import id_key
@@ -91,6 +91,10 @@ class ExamReader:
             yield from self._batches(parts, progress)
         except BadInput as refusal:
             if refusal.message.kind == "several_worksheets":
+                if self._are_subjects(refusal.message.facts["names"], progress):
+                    self._options = self._options.replace(sheet=ALL)
+                    yield from self.batches(map, progress)
+                    return
                 questions += [self._offering_all(refusal.message, progress)]
             elif questions:
                 questions += _each_question(refusal.message)
@@ -250,6 +254,16 @@ class ExamReader:
             with suppress(BadInput):
                 combine([self._read(part, others) for part in others], flags)
                 yield WayOut("Match them by {column}", {"id_column": header}, column=header)
+
+    def _are_subjects(self, tabs: Sequence[str], progress: Progress) -> bool:
+        """Whether each worksheet is named for a subject of its own, and all list the same students."""
+        if len(self._listing.sheets) > 1 or len(set(map(whole_subject_in, tabs)) - {""}) < len(tabs):
+            return False
+        try:
+            reading = self._exam(self._open(self._options.replace(sheet=ALL)), progress).reading
+        except BadInput:
+            return False
+        return all(part.students == reading.students for part in reading.parts.values())
 
     def _offering_all(self, refusal: Message, progress: Progress) -> Message:
         """For a workbook with no --sheet. One worksheet would be one class alone, so the offer is the whole exam."""

@@ -10,7 +10,7 @@ from tasks.core.messages import Place, WayOut
 from tasks.core.stats.integers import BLANK
 from tasks.core.text import squeezed
 from tasks.scores.parts.matching import ExamFlags, Matching, Part
-from tasks.scores.sheets.part_names import subject_in
+from tasks.scores.sheets.part_names import subject_in, whole_subject_in
 from tasks.scores.sheets.vocabulary import kind_of, without_full_marks
 from tasks.scores.subject_names import find_subject
 from tasks.scores.titles import class_in, common_words, without_class, words_of
@@ -30,15 +30,34 @@ def name_subjects(parts: Sequence[Part], matching: Matching, flags: ExamFlags) -
     general = [part for part in parts if has_general_header(part)]
     is_all = len(general) == len(parts)
     named = _Naming(general, matching, flags.electives).names(is_all, flags.stack) if general else {}
+    headings = {} if flags.stack else _headings([part for part in parts if part not in named], matching)
     keys: dict[Part, list[str]] = {}
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for part in parts:
         headers = [named[part]] if part in named else part.reading.subjects
+        if part in headings:
+            headers = [f"{headings[part]} {header}" for header in headers]
         bare = [*map(subject_key, headers)]
         keys[part] = bare if len(set(bare)) == len(bare) else headers
         for key, header in zip(keys[part], headers, strict=True):
             spellings[key][header] += 1
     return {part: {spellings[key].most_common(1)[0][0]: at for at, key in enumerate(keys[part])} for part in parts}
+
+
+def _headings(parts: Sequence[Part], matching: Matching) -> Names:
+    """The parts' own subjects, where those alone tell a student's Quiz in one from her Quiz in another.
+
+    Where the parts have totals, those may be the marks that are wanted, and the clash is asked about.
+    """
+    if any(kind_of(column.header) == "total" for part in parts for column in part.reading.columns):
+        return {}
+    tests = [part for part in parts if all(kind_of(header) != "subject" for header in part.reading.subjects)]
+    names = {part: name for part in tests if (name := whole_subject_in(part.name))}
+    for first, second in combinations(names, 2):
+        share_a_test = not set(first.reading.subjects).isdisjoint(second.reading.subjects)
+        if names[first] != names[second] and share_a_test and matching.are_joined(first, second):
+            return names
+    return {}
 
 
 def without_unfilled(subjects: Subjects) -> Subjects:

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from tasks.scores.sheets.vocabulary import kind_of
+from tasks.scores.sheets.vocabulary import is_term, kind_of
 from tasks.scores.titles import HELPER, MAKE_UP, without_class
 
 
@@ -10,6 +10,14 @@ from tasks.scores.titles import HELPER, MAKE_UP, without_class
 def subject_in(name: str) -> str:
     """The words of the name that are known as school subjects."""
     return " ".join(word for word in without_class(MAKE_UP.sub(" ", name)) if kind_of(word) == "subject")
+
+
+def whole_subject_in(name: str) -> str:
+    """With the other words of the subject's name, as in Physical Education, but not those of Math Copy."""
+    words = without_class(MAKE_UP.sub(" ", name))
+    is_known = all(kind_of(word) == "subject" or (kind_of(word) == "unknown" and is_term(word)) for word in words)
+    whole = " ".join(words)
+    return whole if (is_known or is_term(whole)) and kind_of(whole) == "subject" else subject_in(name)
 
 
 def is_helper(name: str) -> bool:

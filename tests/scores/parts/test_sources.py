@@ -53,7 +53,8 @@ def test_worksheets_in_a_notebook(exam):
 
 def test_a_sheet_of_totals_is_no_further_subject(exam):
     exam.workbook(BY_SUBJECT | {"田中": "氏名,合計|青木,85|井上,108|上田,121|江口,149"})
-    flags = exam.refusal("田中 only repeats 国語 + 数学")[0]
+    exam.refusal("田中 only repeats 国語 + 数学", sheet="all")
+    flags = exam.refusal()[0]
     assert exam.read(**flags).reading.subjects == ["国語", "数学"]
 
 
@@ -184,3 +185,27 @@ def test_a_parts_columns_can_be_named_by_position(exam):
     flags = exam.refusal("same header", sheet="all")[0]
     assert flags == {"per_part": "A: also-subjects=column 2,column 3"}
     assert exam.read(sheet="all", **flags).marks[1] == {"Quiz": 7, "Quiz 2": 9, "Lab": 4}
+
+
+def test_a_worksheet_per_subject_of_the_same_students_raises_no_question(exam):
+    assert exam.workbook(BY_SUBJECT).read().marks[0] == {"国語": 40, "数学": 45}
+    exam.workbook(BY_SUBJECT | {"数学": "氏名,得点|青木,45|井上,58|上田,61"}).refusal("several worksheets")
+    exam.workbook(BY_SUBJECT | {"数学 (2)": BY_SUBJECT["数学"].replace("45", "54")}).refusal("several worksheets")
+
+
+def test_the_same_tests_in_each_subject_take_its_name(exam):
+    tests = "Name,Quiz,Exam|Al,7,{}|Bo,9,62|Cy,4,80"
+    read = exam.workbook({"Math": tests.format(55), "Physical Education": tests.format(71).replace("9", "6")}).read()
+    assert read.marks[1] == {
+        "Math Quiz": 9,
+        "Math Exam": 62,
+        "Physical Education Quiz": 6,
+        "Physical Education Exam": 62,
+    }
+    exam.workbook({"Math": tests.format(55), "Math new": tests.format(71)}).refusal("twice", sheet="all")
+
+
+def test_a_worksheet_that_repeats_one_column_is_not_offered_with_the_main_one(exam):
+    main = "Name,Essay,Exam|Al,41,55|Bo,36,62|Cy,48,80"
+    sheets = {"Module": main, "001": "Name,Mark,Room|Al,41,3|Bo,36,3|Cy,48,4", "Weights": "Essay,30|Exam,70"}
+    assert exam.workbook(sheets).refusal()[0] == {"sheet": "Module"}

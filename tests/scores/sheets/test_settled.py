@@ -1,6 +1,9 @@
 """What a sheet settles is read with no question, and its near neighbour that settles nothing is still asked about."""
 
+import io
+
 import pytest
+import xlsxwriter
 from openpyxl.pivot.cache import CacheDefinition, CacheSource
 from openpyxl.pivot.table import Location, TableDefinition
 
@@ -379,7 +382,7 @@ def test_averages_of_work_that_is_not_in_the_sheet_are_offered_and_what_comes_fr
 
 def test_a_penalty_of_zeros_is_not_vouched_for_by_the_total(sheets):
     rows = ([*row, 0, row[1] + row[2]] for row in ROWS)
-    assert sheets.as_advised(text([*HEADER, "Late Penalty", "Total"], *rows), "Late Penalty").subjects == HEADER[1:]
+    assert sheets.read(text([*HEADER, "Late Penalty", "Total"], *rows)).subjects == HEADER[1:]
 
 
 def test_weights_that_a_subtotal_adds_up_as_they_are_are_applied_already(sheets):
@@ -451,7 +454,8 @@ def test_one_name_twice_in_a_form_is_asked_about(sheets):
     form = text(["Timestamp", "Name", "Quiz"], *rows)
     sheets.refused(form, "line 4", "also on line 2")
     assert len(sheets.read(form, keep_rows="4").names) == 3
-    assert len(sheets.read(form.replace("Timestamp", "Date")).names) == 3
+    sheets.refused(form.replace("Timestamp", "Aikaleima"), "line 4", "also on line 2")
+    assert len(sheets.read(form.replace("Timestamp", "Date").replace(" 9:0", " 00:00:0")).names) == 3
 
 
 def test_what_splits_a_students_lone_marks_is_offered_as_the_subjects(sheets):
@@ -655,3 +659,112 @@ def test_boys_and_girls_are_summaries_below_the_names_and_students_in_a_column_o
     rows = [[("Boys", "Girls")[line % 2], *row] for line, row in enumerate(ROWS)]
     assert sheets.read(text(["Gender", *HEADER], *rows)).points == marks
     assert sheets.read(text(["Gender", "Math", "Art"], *([row[0], *row[2:]] for row in rows * 3))).points == marks * 3
+
+
+def with_column(title, *cells):
+    return text([*HEADER, title], *([*row, cell] for row, cell in zip(ROWS, cells, strict=True)))
+
+
+def test_a_column_of_zeros_under_an_unknown_header_is_set_aside(sheets):
+    assert sheets.read(with_column("Vähennys", *[0] * 6)).subjects == HEADER[1:]
+    sheets.refused(with_column("Vähennys", 0, 0, 0, 0, 0, 40), "Vähennys")
+
+
+def test_the_number_of_the_term_is_no_test(sheets):
+    assert sheets.read(with_column("Bimestre", *[4] * 6)).subjects == HEADER[1:]
+
+
+def test_grades_under_a_subject_that_few_take_are_no_marks(sheets):
+    assert sheets.read(with_column("Biology Grades", "A1", "", "", "B2", "", "")).subjects == HEADER[1:]
+
+
+def test_who_takes_a_subject_is_not_a_mark_in_it(sheets):
+    rows = ([f"s{n}", 2 + n % 9 / 4, 3 + n % 8 / 4, n % 2] for n in range(12))
+    assert sheets.as_advised(text(["ID", "Math", "Art", "Electronics"], *rows), "Electronics").subjects == HEADER[1:]
+
+
+def test_several_tests_under_one_header_are_scored(sheets):
+    assert sheets.read(under("Name,Quiz,Quiz,Quiz")).points == [marks[:3] for marks in MARKS]
+    sheets.refused(under("Name,Quiz 1,Quiz 1,Quiz 1"), "same header")
+
+
+def test_a_header_may_say_what_a_column_adds_up(sheets):
+    rows = ([*row, row[1] + row[2]] for row in ROWS)
+    assert sheets.read(text(["Name", "Math A", "Math B", "Math C (A+B)"], *rows)).subjects == ["Math A", "Math B"]
+
+
+def test_a_later_test_beyond_a_blank_column_is_no_scribble(sheets):
+    rows = ([*row, "", 70 if row[0] == "Al" else ""] for row in ROWS)
+    assert sheets.read(text(["Name", "Kierros 1", "Kierros 2", "", "Kierros 3"], *rows)).subjects[-1] == "Kierros 3"
+
+
+def test_the_full_marks_of_a_heading_are_not_those_of_its_parts(sheets):
+    sheet = text(["姓名", "学业（70分）", ""], ["", "语文（100分）", "数学（90分）"], *ROWS)
+    assert list(sheets.read(sheet).reading.full_marks.values()) == [100, 90]
+
+
+def test_last_years_averages_under_the_ids_are_no_student(sheets):
+    rows = ([20480 + number, *row] for number, row in enumerate(ROWS))
+    footers = [[], [2025, "", 68.67, 67.5], [2024, "", 61.58, 70.21], ["Change", "", 7.09, -2.71]]
+    assert sheets.read(text(["ID", *HEADER], *rows, *footers)).names == NAMES
+
+
+@pytest.mark.parametrize("header", ["Subject,Marks", "No.,Aine,Quiz,Exam"])
+def test_one_students_report_is_no_class(sheets, header):
+    rows = ([number, subject, 60 + number, 81 - number] for number, subject in enumerate(("Math", "Art", "Biology"), 1))
+    rows = (row if header.startswith("No.") else row[1:3] for row in rows)
+    sheets.refused(text(header.split(","), *rows), "a row per subject ('Math')")
+
+
+def test_ids_like_the_codes_of_courses_are_students(sheets):
+    assert sheets.read("Tunnus,Marks\nCS101,50\nCS102,61\nCS103,72\n").ids == ["CS101", "CS102", "CS103"]
+
+
+def test_a_title_is_no_header_for_the_ranks_below_it(sheets):
+    rows = ([rank, 300 - 7 * rank * rank, name, "3A"] for rank, name in enumerate(NAMES, 1))
+    assert sheets.as_advised(text(["TOTAL 2024"], *rows), "no header").points[0] == [293]
+
+
+def test_an_absentee_may_come_first_in_a_sheet_with_no_header(sheets):
+    rows = ([20480 + number, *row] for number, row in enumerate(ROWS))
+    assert sheets.as_advised(text([20479, "Gus"], *rows), "column 3").names == ["Gus", *NAMES]
+
+
+def test_all_four_parts_of_a_name_are_kept(sheets):
+    header = "Primer Apellido,Segundo Apellido,Primer Nombre,Segundo Nombre,Nota"
+    assert sheets.read(f"{header}\nRuiz,Gil,Ana,Luz,7\nPaz,Mora,Juan,,8\n").names == [
+        "Ruiz Gil Ana Luz",
+        "Paz Mora Juan",
+    ]
+
+
+def test_a_long_sheet_passes_over_a_term_of_zeros(sheets):
+    rows = ([name, subject, mark, 0] for name, *marks in ROWS for subject, mark in zip(HEADER[1:], marks, strict=True))
+    assert sheets.read(text(["Name", "Subject", "Term 1", "Term 2"], *rows)).points == [row[1:] for row in ROWS]
+
+
+def test_a_few_students_with_several_tests_each_are_not_counted_twice(sheets):
+    sheet = "Nome,Atividade,Nota\nAl,Prova 1,7\nAl,Prova 2,8\nBo,Prova 1,6\nCy,Prova 1,9\nDi,Prova 2,5\n"
+    assert sheets.as_advised(sheet, "--subject-column Atividade").names == NAMES[:4]
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "0.00(未交)", "0 (absent)"])
+def test_a_cell_that_may_be_an_absence_does_not_cost_the_student_her_row(sheets, cell):
+    assert sheets.as_advised(f"Name,Math\nAl,50\nBo,{cell}\nCy,72\n").points == [[50], [None], [72]]
+
+
+def test_a_dashboard_of_formulas_raises_no_question(sheets):
+    def book(figure):
+        file = io.BytesIO()
+        with xlsxwriter.Workbook(file) as workbook:
+            marks, card = workbook.add_worksheet("Marks"), workbook.add_worksheet("Card")
+            for line, row in enumerate([HEADER, *ROWS]):
+                marks.write_row(line, 0, row)
+            for line, (label, value) in enumerate([("Math", 62), ("Art", 85), ("Paras", 96), ("Ero", 23), ("Sija", 4)]):
+                card.write_row(line, 0, [line + 1, label, 100])
+                figure(card, line, value)
+        return file.getvalue()
+
+    worked_out = book(lambda card, line, value: card.write_formula(line, 3, "=Marks!B2", None, value))
+    assert sheets.read(worked_out).subjects == HEADER[1:]
+    sheets.refused(book(lambda card, line, value: card.write(line, 3, value)), "several worksheets")

@@ -90,6 +90,8 @@ def ask_which_end_is_best(marks: list[Field], questions: Questions) -> None:
     ranks = [field for field in marks if len(field.marks) and field.marks.min() >= 1]
     ranks = [field for field in ranks if field.kind == "derived" or field.highest <= HIGHEST_LEVEL]
     if ranks != marks or not _have_steps_from_one(marks):
+        longer = {field.stem for field in marks if field not in ranks and field.kind == "assessment"}
+        ranks = [field for field in ranks if field.kind == "derived" or field.stem not in longer]
         ranks = [field for field in ranks if is_listed(field.title, "one_is_best") or _is_german_subject(field)]
     if not ranks:
         return

@@ -7,7 +7,7 @@ from statistics import median
 
 import numpy as np
 
-from tasks.scores.sheets.columns.fields import GENERAL, MOST, NAMED_FOR_MARKS, OPEN, PROOF, RESULTS, Field
+from tasks.scores.sheets.columns.fields import GENERAL, MOST, NAMED_FOR_MARKS, OPEN, PROOF, RESULTS, VALUES_SEEN, Field
 from tasks.scores.sheets.columns.identity import Identity, holds_codes
 from tasks.scores.sheets.columns.mixed_subjects import mixed_subjects, subject_codes
 from tasks.scores.sheets.columns.relations import NEARLY_ALL, SPARE_ROWS, Relation, find_relations
@@ -31,6 +31,7 @@ SAME_SCALE = 3
 TOGETHER = 0.3
 """Marks in one exam go with the sum of the others by at least this correlation."""
 MOST_UNCOUNTED = 3
+NEAR = 0.1
 SURVEY = 4
 """A sheet with this many columns about the students' lives is a survey, in which few numbers are marks."""
 COURSE_CODE = re.compile(r"[a-z]{2,5} ?-?\d{3,4}\w?")
@@ -213,8 +214,14 @@ class ColumnFacts:
         """Scribbles, a key to the grades or a few statistics, beyond a blank column beside the table."""
         if field.index < self._first_gap or (field.title and field.fill >= MOST):
             return False
+        if (pattern := _pattern(field)) and not field.has_twin and pattern in self._patterns_before_gap:
+            return False  # A later test, which few have sat.
         is_scribble = all(other.is_untitled for other in self.fields[field.index :])
         return is_scribble or (field.fill < MOST and (field.has_twin or not field.is_named_for_marks))
+
+    @cached_property
+    def _patterns_before_gap(self) -> set[str]:
+        return set(map(_pattern, self.fields[: self._first_gap]))
 
     @cached_property
     def _first_gap(self) -> int:
@@ -251,11 +258,30 @@ class ColumnFacts:
         """A few small whole numbers beside school subjects, as a set or an answer of yes or no would be."""
         if len(field.marks) < PROOF or not field.is_whole or field.highest > HIGHEST_LEVEL:
             return False
+        if field.kind in ("subject", "unknown") and field.is_yes_or_no and self._has_fine_marks and not _pattern(field):
+            return True
         if field.kind == "subject" and (field.is_yes_or_no or self.is_survey):  # Health, from 1 to 5.
             return (field.is_yes_or_no and self.is_survey) or any(other.scale > HIGHEST_LEVEL for other in self.known)
         is_numbered_work = field.kind != "subject" and any(map(str.isdigit, field.title))
         beside_subjects = any(other.kind == "subject" and other.scale >= USUAL_SUBJECT for other in self.known)
         return beside_subjects and not is_numbered_work and not field.full_marks
+
+    @cached_property
+    def _has_fine_marks(self) -> bool:
+        return any(field.kind == "subject" and field.variety > HIGHEST_LEVEL for field in self.known)
+
+    def is_idle(self, field: Field) -> bool:
+        """Beside marks, it has 0 for everybody, or one number for everybody and stands apart."""
+        if not field.is_constant or not PROOF <= len(field.values) < VALUES_SEEN or self.candidates == [field]:
+            return False
+        return (not field.marks.any() and not self.is_in_series(field)) or self.is_apart(field)
+
+    def is_near_the_sum(self, field: Field) -> bool:
+        """Of the known marks, in most rows."""
+        if len(self.known) < 2:
+            return False
+        sums = np.nansum([other.numbers for other in self.known], axis=0)
+        return bool((abs(sums - field.numbers) <= NEAR * sums).mean() > MOST)
 
     @cached_property
     def mixed_subjects(self) -> dict[Field, Field]:
@@ -264,6 +290,13 @@ class ColumnFacts:
     def has_namesake(self, field: Field) -> bool:
         """Whether another column that may hold marks has the same header."""
         return field.has_twin and any(other is not field and other.title == field.title for other in self.candidates)
+
+    def is_one_of_many_alike(self, field: Field) -> bool:
+        """Quiz, Quiz and Quiz are three tests. Quiz 1 twice may be a copy, and Math twice two terms."""
+        if field.kind != "assessment" or _pattern(field) or (field.is_constant and not field.full_marks):
+            return False
+        alike = [other for other in self.candidates if other.title == field.title]
+        return len(alike) >= FEWEST_ALIKE and all(_is_alike(other, field) for other in alike)
 
     def is_among_marks(self, field: Field) -> bool:
         return bool(self.known) and self.known[0].index < field.index < self.known[-1].index

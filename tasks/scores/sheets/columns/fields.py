@@ -50,6 +50,8 @@ NAMED_FOR_MARKS: tuple[Kind, ...] = ("item", "subject", "assessment")
 OPEN: tuple[Kind, ...] = (*NAMED_FOR_MARKS, "unknown", *GENERAL)
 """The kinds of header under which marks may stand."""
 RESULTS: tuple[Kind, ...] = ("total", "derived")
+LETTER_GRADE = re.compile(r"[A-FS][+\-12]?")
+MOMENT = re.compile(r"[\d/.-]{8,10}[ T](?!0?0:00)\d\d?:\d\d.{0,20}")
 NEARLY_A_MARK = re.compile(r"\d{1,3}\D.{0,6}")
 THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
@@ -154,10 +156,17 @@ class Field:
         """Under a subject's name, any sign of a mark will do: its other cells are then errors to report."""
         if not self.is_named_for_marks:
             return self.number_share >= MOST
+        if self.variety > 1 and all(map(LETTER_GRADE.fullmatch, self.values)):
+            return False
         excuses = len(self.top) * EXCUSES if self.kind == "subject" else 0
         if self.number_share or self._counts["text"] <= max(excuses, 1):
             return True
         return all(map(NEARLY_A_MARK.fullmatch, self.values))
+
+    @property
+    def holds_moments(self) -> bool:
+        """Dates with a time of day, other than the midnight that a plain date is stored with."""
+        return bool(self.values) and all(map(MOMENT.fullmatch, self.values))
 
     def lists(self, *kinds: Kind) -> bool:
         """Whether its cells are mostly words that would be headers of those kinds."""

@@ -19,7 +19,7 @@ DOTTED_CODE = re.compile(r"\d+(\.\d+){2,}")
 NUMBERED_SHARE = 2 / 3
 VARIED = 0.8
 """Names and codes differ in this share of the rows."""
-MOST_NAME_PARTS = 3
+MOST_NAME_PARTS = 4
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,11 @@ class Identity:
     @property
     def columns(self) -> list[Field]:
         return [*self.labels, *self.groups]
+
+    @property
+    def has_both(self) -> bool:
+        """Whether most rows have both an id and a name."""
+        return bool(self.id and self.names) and self.names[0].fill > MOST
 
     @cached_property
     def has_numbered_ids(self) -> bool:
@@ -164,9 +169,9 @@ def holds_codes(field: Field) -> bool:
     if all(map(DOTTED_CODE.fullmatch, values)):
         return True
     if not all(map(str.isdecimal, values)):
-        return not field.number_share and all(map(_has_digit, values))
-    shortest = min(map(len, values))
-    return shortest >= 4 or (shortest == 3 and any(value[0] == "0" for value in values))
+        return not field.number_share and all(map(_has_digit, values)) and not field.holds_moments
+    are_long = sum(len(value) >= 4 for value in values) >= VARIED * len(values)
+    return are_long or (min(map(len, values)) == 3 and any(value[0] == "0" for value in values))
 
 
 def _is_counter(field: Field) -> bool:
@@ -180,7 +185,8 @@ def _is_counter(field: Field) -> bool:
 
 def _names_among(free: list[Field], fields: list[Field]) -> list[Field]:
     """Surname beside Name completes it, unless Name holds the surname already."""
-    whole = [field for field in free if field.kind == "name" and field.is_text][:1]
+    whole = [field for field in free if field.kind == "name" and field.is_text]
+    whole = [field for field in whole if field.variety >= VARIED * max(other.variety for other in whole)][:1]
     parts = [field for field in free if field.kind == "name_part" and field.is_text][:MOST_NAME_PARTS]
     if whole and any(part.values[0].casefold() in whole[0].values[0].casefold() for part in parts):
         parts = []

@@ -3,9 +3,11 @@
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from tasks.core.messages import WayOut
 from tasks.scores.options.sheet import SheetOptions
-from tasks.scores.sheets.columns.fields import GENERAL, OPEN, RESULTS, Field
+from tasks.scores.sheets.columns.fields import GENERAL, MOST, OPEN, RESULTS, Field
 from tasks.scores.sheets.columns.identity import Identity, flagged, holds_codes
 from tasks.scores.sheets.questions import Refusal, clipped
 from tasks.scores.sheets.vocabulary import kind_of
@@ -39,6 +41,8 @@ class Shape:
         numbers = [field for field in numbers if field is not self._subject and not _is_index_or_scribble(field)]
         places = {field.index for field in numbers}
         marks = [field for field in numbers if field.kind in OPEN and not field.sources & places]
+        if self._subject and self._subject.repeats:  # A term that is still to come.
+            marks = [field for field in marks if field.marks.any() or not field.is_constant] or marks
         results = [field for field in numbers if field.kind in RESULTS]
         self._marks = points or marks or [field for field in results if not field.is_constant] or results
         self._totals = [field for field in numbers if field.kind == "total" and not points]
@@ -51,12 +55,12 @@ class Shape:
         is_told = bool(options.layout == "long" or options.subject_column or options.points_column)
         if not is_told and (options.layout == "wide" or subjects_are_columns):
             return None
-        if not is_told and self._is_on_its_side():
+        if not is_told and (side := self._subjects_down_the_side()):
             raise Refusal(
                 "it seems to have a row per subject ({first!r}) and a column per student.",
                 WayOut("If each column is a student", {"layout": "transposed"}),
                 AS_WIDE,
-                first=clipped(self._fields[0].values[0]),
+                first=clipped(side.values[0]),
             )
         if not is_told and not self._looks_long():
             return None
@@ -69,18 +73,25 @@ class Shape:
             ways_out.append(AS_WIDE)
         raise Refusal("it seems to have a row per student and subject, but its columns are not clear.", *ways_out)
 
-    def _is_on_its_side(self) -> bool:
-        """Subjects run down the first column, and none along the header."""
-        first = self._fields[0]
-        if self._options.layout == "transposed" or len(self._marks) < 2 or self._identity.labels not in ([], [first]):
-            return False
+    def _subjects_down_the_side(self) -> Field | None:
+        """The column that lists them, where none is in the header, or where the sheet is one student's report."""
+        first, labels = self._fields[0], self._identity.labels
+        if self._options.layout == "transposed" or not self._marks:
+            return None
+        if not any(field.kind in ("id", "roll", "login", "name", "name_part") for field in labels):
+            for field in self._fields[: self._marks[0].index]:
+                may_list_them = field.is_distinct and (field in labels or not self._identity.names)
+                if may_list_them and field.lists("subject") and not holds_codes(field):
+                    return field
+        if len(self._marks) < 2 or labels not in ([], [first]):
+            return None
         if len(first.values) > max(MOST_SUBJECTS, len(self._marks)):
-            return False
+            return None
         if any(
             field.kind in (*GENERAL, "subject", "assessment") and not field.title.isdecimal() for field in self._marks
         ):
-            return False
-        return first.is_distinct and first.lists("subject", "assessment", "total", "id", "name")
+            return None
+        return first if first.is_distinct and first.lists("subject", "assessment", "total", "id", "name") else None
 
     def _looks_long(self) -> bool:
         subject, marks, labels = self._subject, self._marks, self._identity.labels
@@ -99,7 +110,8 @@ class Shape:
 
     def _likeliest_columns(self) -> dict[str, str]:
         general = [field for field in self._marks if field.kind in GENERAL]
-        points = (self._totals or general or self._marks or self._fields)[-1]
+        likely = self._totals or general or self._marks or self._fields
+        points = ([field for field in likely if np.count_nonzero(field.marks) > MOST * len(field.top)] or likely)[-1]
         others = [field for field in self._free if field is not points]
         subject = self._subject or self.splitter(others) or self._may_name_subjects or (others or self._fields)[0]
         flags = {"subject_column": subject.flag_name, "points_column": points.flag_name}
@@ -111,7 +123,8 @@ class Shape:
     @property
     def _may_name_subjects(self) -> Field | None:
         """Where students have a row each, it may be what the mark is for, or only what they major in."""
-        return next((field for field in self._free if field.kind == "unknown" and _names_subjects(field)), None)
+        kinds = ("unknown", "assessment") if len(set(self._students)) < len(self._students) else ("unknown",)
+        return next((field for field in self._free if field.kind in kinds and _names_subjects(field)), None)
 
     def _subject_key(self) -> Field | None:
         """Of a code and a name for the subject, the name."""

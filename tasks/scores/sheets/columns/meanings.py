@@ -29,6 +29,7 @@ from tasks.scores.sheets.vocabulary import (
 ROWS_BELOW = 3
 """A row of full marks may come this far below the header."""
 LAST_SCHOOL_YEAR = 13
+MOST_TERMS = 4
 NOTE_IS_A_MARK = ("fr", "de")
 NOTE = re.compile(r"(?<![a-z])notes?(?![a-z])", re.IGNORECASE)
 
@@ -84,6 +85,8 @@ class Meanings:
             return "item" if self.system else "assessment"
         if field.is_text:
             return self._kind_of_text(field)
+        if kind == "assessment" and _numbers_terms(field):
+            return "other"
         if kind == "other" and field.fill > MOST and NOTE.search(field.title):
             return self._kind_of_note(field)
         if kind == "unknown" and words_of("question").fullmatch(field.title):
@@ -193,3 +196,9 @@ class Meanings:
             return 0
         alike = (other for other in self._fields if plain_number(stated_full_marks(other.title, "bare")) == number)
         return number if any(number <= 4 * other.highest for other in alike) else 0
+
+
+def _numbers_terms(field: Field) -> bool:
+    """Bimestre, with no number after it, over 1 to 4. Exam may name the exam too, but is likelier to hold its marks."""
+    is_term = is_listed(field.title, "term") and kind_of(field.title, ("en",)) != "assessment"
+    return is_term and field.is_whole and field.repeats and field.marks.min() >= 1 and field.highest <= MOST_TERMS

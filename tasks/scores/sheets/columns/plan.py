@@ -82,7 +82,7 @@ class Plan:
     @cached_property
     def is_form(self) -> bool:
         """Whether each row is what somebody sent in, so that one name twice is likelier one student than two."""
-        return any(field.values and is_listed(field.title, "sent_at") for field in self.fields)
+        return any(field.holds_moments or (field.values and is_listed(field.title, "sent_at")) for field in self.fields)
 
     @cached_property
     def remarks(self) -> list[Field]:

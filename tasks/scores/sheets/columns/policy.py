@@ -145,7 +145,8 @@ def _by_relation(field: Field, sheet: ColumnFacts) -> Decision | None:
 def _is_another_test(field: Field, relation: Relation, sheet: ColumnFacts) -> bool:
     """English Grammar beside English, but not Math Band. One of a series may also be close to the rest by chance."""
     if relation.kind == "close":
-        return sheet.is_in_series(field)
+        is_one_of_two = len(relation.parts) == 1 and field.is_named_for_marks and relation.parts[0].is_named_for_marks
+        return is_one_of_two or sheet.is_in_series(field)
     if field.kind == "points":
         return sheet.is_the_only_mark(field)
     if relation.kind != "named" or len(relation.parts) > 1 or is_listed(field.title, "graded"):
@@ -154,7 +155,7 @@ def _is_another_test(field: Field, relation: Relation, sheet: ColumnFacts) -> bo
 
 
 def _by_header(field: Field, sheet: ColumnFacts) -> Decision:
-    if sheet.is_code(field):
+    if sheet.is_code(field) or (field.kind in ("unknown", "doubtful") and sheet.is_idle(field)):
         return Decision(rules.NOT_LIKE_MARKS)
     if sheet.is_register(field):
         is_settled = sheet.counts_absences and bool(sheet.known)
@@ -163,7 +164,7 @@ def _by_header(field: Field, sheet: ColumnFacts) -> Decision:
         return Decision(rules.HIDDEN, guess=sheet.is_read_by_a_result(field) or not sheet.candidates)
     if sheet.may_be_days(field):
         return Decision(rules.GENERAL, guess=field.is_named_for_marks)
-    if sheet.has_namesake(field):
+    if sheet.has_namesake(field) and not sheet.is_one_of_many_alike(field):
         return Decision(rules.REPEATED, guess=_is_repeated_test(field, sheet))
     if field.is_named_for_marks:
         if sheet.is_level(field):
@@ -184,6 +185,8 @@ def _by_header(field: Field, sheet: ColumnFacts) -> Decision:
 
 def _is_repeated_test(field: Field, sheet: ColumnFacts) -> bool:
     """A header that names no test, again and again among others that differ, is for something about each of those."""
+    if any(other.title == field.title and abs(other.index - field.index) == 1 for other in sheet.candidates):
+        return field.is_named_for_marks or sheet.behaves_as_marks(field)
     return field.is_named_for_marks or all(other.has_twin for other in sheet.candidates)
 
 
@@ -191,7 +194,7 @@ def _is_own(field: Field, sheet: ColumnFacts) -> bool:
     """A general header such as Score or Overall, after the other marks, is usually their result."""
     if sheet.is_the_only_mark(field) or sheet.is_counted_rescaled(field):
         return True
-    if sheet.has_own_total or is_listed(field.title, "adjustment"):
+    if sheet.has_own_total or is_listed(field.title, "adjustment") or sheet.is_near_the_sum(field):
         return False
     earlier = [other for other in sheet.candidates if other.index < field.index]
     marks = sheet.likely_marks

@@ -86,6 +86,7 @@ def _by_formula(column: Field, others: list[Field], seen: Relation | None, deriv
     # A subject may be wanted in place of its papers, and a test on another scale in place of its points.
     may_be_wanted = column.kind == "subject" or (column.is_named_for_marks and len(parts) == 1)
     is_named_so = _words(parts[0]) == _words(column) or _by_title(column, list(parts)) is not None
+    is_named_so = is_named_so or (stated.kind == "sum" and "+" in column.title)
     is_proved = not may_be_wanted or bool(seen and seen.is_proved) or is_named_so
     return replace(stated, is_proved=is_proved)
 
@@ -337,7 +338,8 @@ class Target:
         column = self._column
         if column.kind == "subject" or _is_numbered_test(column):
             is_again = kind == "rescaled" and _words(parts[0]) == _words(column)
-            return Relation(kind, parts, is_proved=is_again) if bits >= PROVED else None
+            says_so = kind == "sum" and "+" in column.title
+            return Relation(kind, parts, is_proved=is_again or says_so) if bits >= PROVED else None
         if column.kind == "points" and [part.kind for part in parts] == ["unknown"]:  # Perhaps from hours of study.
             return Relation(kind, parts) if bits >= LIKELY else None
         if self._is_result or (column.kind in GENERAL and bits >= PROVED / 2):
@@ -370,8 +372,8 @@ def _of_runs(
 
 
 def _words(column: Field) -> list[str]:
-    """Math (50), Math % and Math have the same."""
-    return re.findall(r"\w+", folded(BRACKETS.sub("", column.title)))
+    """Math (50), Math %, Math Score and Math have the same."""
+    return re.findall(r"\w+", words_of("result_word").sub("", folded(BRACKETS.sub("", column.title))))
 
 
 def _is_numbered_test(column: Field) -> bool:

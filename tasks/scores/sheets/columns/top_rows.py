@@ -76,6 +76,12 @@ class TopRows:
     def can_head(self, row: Row) -> bool:
         if names_someone(row) or not self.numeric:
             return True
+        if (
+            len(row.cells) == 1
+            and max(len(other.cells) for other in self.rows) > LABEL_COLUMNS
+            and len(self.numeric) > 1
+        ):
+            return False  # A title.
         words = self.words_over_numbers(row)
         return 2 * words >= len(self.numeric) and len(numbers_in(row) & set(self.numeric)) < words
 

@@ -26,11 +26,12 @@ from tasks.scores.sheets.marks import (
 from tasks.scores.sheets.questions import CAUSES_KEPT, MOST_LISTED, Answer, Questions, clipped, listed
 from tasks.scores.sheets.rows.outliers import KeptMarks
 from tasks.scores.sheets.rows.parsing import ParsedRows
-from tasks.scores.sheets.vocabulary import folded, kind_of
+from tasks.scores.sheets.vocabulary import absences, folded, kind_of, not_taken
 
 ROUNDING = POINT // 20
 YEAR_OF_CLASS = re.compile(r"[高初中小]?[1-9一二三四五六七八九](年|학년)|[高初中小][1-6一二三]")
 MARK_WITH_A_NOTE = re.compile(r"[\d.]+ ?[(（*]")
+NO_VALUE = ("#N/A", "#DIV/0!")
 BAD_CELLS = Message("What do these cells mean?", kind="bad_cells")
 BLANK_CELLS = Message("Where do these students belong?", kind="blank_cells")
 EXTRA_CELLS = Message("Have cells slipped out of their columns?", kind="extra_cells")
@@ -173,8 +174,8 @@ def _explained(text: str, notation: Notation) -> tuple[Message, list[Answer]]:
         return Message("its formula has no saved value"), [recalculate]
     if is_error(text):
         mend = Answer(Message("Mend the formula. For an absence, leave the cell blank."))
-        # A look-up gives #N/A for a student whom it does not find.
-        not_found = [Answer(Message("If it stands for an absence"), {"absent": [text]})] if text == "#N/A" else []
+        # A look-up gives #N/A for a student whom it does not find, and a mean of no marks is #DIV/0!.
+        not_found = [Answer(Message("If it stands for an absence"), {"absent": [text]})] if text in NO_VALUE else []
         return Message("{cell!r} is a formula's error", cell=cell), [mend, *not_found]
     return Message("{cell!r} is not a mark", cell=cell), _answers(text, notation)
 
@@ -193,6 +194,7 @@ def _answers(text: str, notation: Notation) -> list[Answer]:
     if sign and replace(notation, provisional=(sign,)).read(text) > BAD:
         return [Answer(Message("For provisional marks, which are scored but not ranked"), {"provisional": [sign]})]
     correct = Answer(Message("Correct the cell. For an absence, leave it blank."))
-    if any(map(str.isdigit, text)) or text != clipped(text):
+    is_noted_absence = folded(re.sub(r"[\d\W]+", " ", text)) in absences() - not_taken()  # As in 0 (absent).
+    if (any(map(str.isdigit, text)) and not is_noted_absence) or text != clipped(text):
         return [correct]
     return [Answer(Message("For words that mean an absence"), {"absent": [text]}), correct]

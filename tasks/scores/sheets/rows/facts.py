@@ -166,9 +166,8 @@ class OddRow:
     @property
     def lacks_name(self) -> bool:
         """Where most rows have both an id and a name. A long sheet may give the name on a student's first row alone."""
-        id, names = self.plan.identity.id, self.plan.identity.names
-        is_usual = bool(id and names) and names[0].fill > MOST and not self.plan.subject_key
-        return is_usual and not any(self.row.cell(field.index) for field in names)
+        is_usual = self.plan.identity.has_both and not self.plan.subject_key
+        return is_usual and not any(self.row.cell(field.index) for field in self.plan.identity.names)
 
     @property
     def lacks_id(self) -> bool:

@@ -79,7 +79,7 @@ def _unclear(row: OddRow) -> Ruling | None:
         return Ruling(rules.SUMMARY) if row.sums_up else Ruling(rules.UNCLEAR_LABEL, guess=is_amid)
     if row.label == "summary or name":
         return _summary_or_name(row)
-    if row.label == "student" and not row.lacks_id:
+    if row.label == "student" and not row.lacks_id and not (row.lacks_name and row.is_below_the_table):
         return None
     if row.sums_up:
         return Ruling(rules.SUMS_UP)
@@ -94,7 +94,7 @@ def _unclear(row: OddRow) -> Ruling | None:
     if row.label == "student":
         is_settled = row.above.count or row.has_other_id
         return None if is_settled else Ruling(rules.UNCLEAR_LABEL, guess=_is_like_marks(row.points, row.plan))
-    is_amid = row.label == "none" and row.above.count > 0 and not row.is_below_the_table
+    is_amid = row.above.count > 0 and not row.is_below_the_table
     has_other_cells = any(row.row.cell(field.index) for field in row.plan.remarks)
     return Ruling(rules.UNCLEAR_LABEL, guess=is_amid and has_other_cells and row.is_plausible)
 

@@ -228,8 +228,8 @@ def is_term(text: str) -> bool:
 
 def stated_full_marks(header: str, form: Literal["in_words", "bare"]) -> str:
     """The number in 数学(100点), or where the form is bare, in 数学(100)."""
-    found = words_of(f"full_marks_{form}").search(folded(header[:LONGEST_HEADER]))
-    return next(filter(None, found.groups())) if found else ""
+    found = list(words_of(f"full_marks_{form}").finditer(folded(header[:LONGEST_HEADER])))
+    return next(filter(None, found[-1].groups())) if found else ""  # An earlier one is that of a heading.
 
 
 def without_full_marks(header: str) -> str:

@@ -4,12 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 
 from tasks.core.errors import BadInput
 from tasks.scores.options import SheetOptions
 from tasks.scores.schemas import POINT
-from tasks.scores.sheets.columns.fields import MOST, NAMED_FOR_MARKS, OPEN, PROOF, RESULTS
+from tasks.scores.sheets.columns.fields import GENERAL, LETTER_GRADE, MOST, NAMED_FOR_MARKS, OPEN, PROOF, RESULTS
 from tasks.scores.sheets.columns.header import find_header
 from tasks.scores.sheets.columns.relations import NEARLY_ALL
 from tasks.scores.sheets.files.workbooks.grid import WorksheetGrid
@@ -23,11 +23,10 @@ MOST_ROWS = 5000
 MOST_UNKNOWN_WORDS = 2
 """More may be students' names."""
 FEW_BESIDE = 0.2
-"""A first worksheet with less than this share of another's rows is a report card, or a list of the best."""
+"""A first worksheet with less than this share of another's students is a report card, or a list of the best."""
 MOST_LABELS = 3
 """Of one student: an id, and both halves of a name."""
 FEWEST_ON_A_CARD = 3
-LETTER_GRADE = re.compile(r"[A-FS][+-]?")
 WORDS = re.compile(r"\D{3,}")
 """Neither a number nor a grade."""
 WHO = PERSONAL - {"counter"}
@@ -103,6 +102,11 @@ class Contents:
         return sum(self._columns[index][1] in NAMED_FOR_MARKS for index in self._numbers)
 
     @property
+    def has_called_marks(self) -> bool:
+        """Whether any of its numbers are under a header for marks, and not just for results or something unknown."""
+        return any(self._columns[index][1] in (*NAMED_FOR_MARKS, *GENERAL) for index in self._numbers)
+
+    @property
     def is_roster(self) -> bool:
         """Whether all that it says of its students is under headers that are known for no mark, or is in words."""
         cells = [(index, cell) for row in self._body for index, cell in enumerate(row.cells) if cell]
@@ -144,6 +148,34 @@ class Contents:
         marks = [index for index in self._numbers if self._columns[index][1] in NAMED_FOR_MARKS]
         return list(filter(looks_numeric, map(rows[0].cell, marks))) if len(rows) == 1 else []
 
+    @cached_property
+    def has_typed_figures(self) -> bool:
+        """Unlike full marks, which are few, and a count of the rows. With no formulas, all figures are typed."""
+        columns = defaultdict(list)
+        for row in self._rows:
+            typed = {at: cell for at, cell in enumerate(row.cells) if (row.line, at) not in self._grid.formulas}
+            figures = {at: _number(cell) for at, cell in typed.items() if looks_numeric(cell)}
+            if len(set(figures.values())) > FEWEST_ON_A_CARD:
+                return True
+            for at, figure in figures.items():
+                columns[at].append(figure)
+        uncounted = (
+            {later for earlier, later in pairwise(column) if later != earlier + 1} for column in columns.values()
+        )
+        return not self._grid.formulas or any(len(figures) >= FEWEST_ON_A_CARD for figures in uncounted)
+
+    @cached_property
+    def _figures(self) -> dict[str, set[str]]:
+        """Those of each student."""
+        rows = ((row, {row.cell(index) for index in self._numbers} - {""}) for row in self._body)
+        return {folded(row.cell(index)): figures for row, figures in rows for index in self._labels if row.cell(index)}
+
+    def repeats(self, other: "Contents") -> bool:
+        """Whether nearly all its students have the same figures there, under whatever headers."""
+        own = {student: set(filter(looks_numeric, figures)) for student, figures in self._figures.items()}
+        same = sum(figures <= other._figures.get(student, set()) for student, figures in own.items() if figures)
+        return same > NEARLY_ALL * sum(map(bool, own.values()))
+
     def share_in(self, other: "Contents") -> float:
         """How many of its students the other lists too."""
         return len(self.students & other.students) / max(len(self.students), 1)
@@ -168,16 +200,21 @@ def worksheets_of_one_exam(sheets: Mapping[str, Contents]) -> list[str]:
     """The likeliest: the first with students' marks, with its other classes and its students' other subjects."""
     marked = {name: sheet for name, sheet in sheets.items() if sheet.students and sheet.subjects}
     marked = {name: sheet for name, sheet in marked.items() if not is_helper(name)} or marked
+    called = [sheet for sheet in marked.values() if sheet.has_called_marks]
+    marked = {
+        name: sheet for name, sheet in marked.items() if sheet in called or any(c.repeats(sheet) for c in called)
+    } or marked
     typed = {name: sheet for name, sheet in marked.items() if not sheet.is_worked_out} or marked
     exam: list[str] = []
-    longest = max((sheet.shape[0] for sheet in typed.values()), default=0)
+    most = max((len(sheet.students) for sheet in typed.values()), default=0)
     for name, sheet in typed.items():
-        if not exam and sheet.shape[0] < FEW_BESIDE * longest:
+        if not exam and len(sheet.students) < FEW_BESIDE * most:
             continue
         chosen = [typed[each] for each in exam]
         same_students = [other for other in chosen if max(sheet.share_in(other), other.share_in(sheet)) > MOST]
         same_subjects = [other for other in chosen if _have_like_subjects(sheet, other)]
         is_repeat = any(sheet.share_in(other) > NEARLY_ALL and len(other.subjects) > 1 for other in same_subjects)
+        is_repeat = is_repeat or any(map(sheet.repeats, chosen))
         is_further_subject = subject_in(name) not in ("", *map(subject_in, exam))
         if not exam or ((same_students or same_subjects) and (is_further_subject or not is_repeat)):
             exam.append(name)
@@ -197,7 +234,7 @@ def _tells_of_absence(tab: str, sheet: Contents, whole: Contents) -> bool:
 
 def _adds_nothing(tab: str, sheet: Contents, whole: Contents) -> bool:
     """Weights, full marks and keys would bear on the figures. Among settings, full marks are usually just noted."""
-    if _is_report_card(sheet, whole):
+    if _is_report_card(sheet, whole) or _is_a_view(sheet, whole):
         return True
     if sheet.students:
         return sheet.is_roster and (sheet.share_in(whole) > MOST or not sheet.awaits_marks)
@@ -205,6 +242,19 @@ def _adds_nothing(tab: str, sheet: Contents, whole: Contents) -> bool:
     if any(labels_row(word, name) for word in (tab, *sheet.words) for name in bearing):
         return False
     return is_helper(tab) or _is_summary(sheet, whole) or _is_key_to_grades(sheet) or _is_unrelated(sheet, whole)
+
+
+def _is_a_view(sheet: Contents, whole: Contents) -> bool:
+    """Formulas give its figures, about the subjects or a few of the students, as on a card or a dashboard."""
+    if sheet.has_typed_figures or any(labels_row(word, "weights") for word in sheet.words):
+        return False
+    words = set(map(folded, sheet.words))
+    named = words & whole.students
+    is_of_few = len(named) <= max(MOST_LABELS, FEW_BESIDE * len(whole.students)) and 2 * len(named) < len(
+        whole.students
+    )
+    has_others = bool(sheet.subjects) and len(sheet.students - whole.students) > MOST_LABELS
+    return is_of_few and not has_others and bool(named or words & whole.subjects)
 
 
 def _is_report_card(sheet: Contents, whole: Contents) -> bool:
