@@ -29,7 +29,7 @@ MAKE_UP = re.compile(
 )
 HELPER = re.compile(
     r"(?i)平均|分布|[統统集][計计]|分析|順位|排名|設定|设置|配点|基準|グラフ|average|distribution|summary|ranking|settings"
-    r"|lookup|survey|(?<![a-z])(stats|statistics|charts?)(?![a-z])"
+    r"|lookup|survey$|(?<![a-z])(stats|statistics|charts?)(?![a-z])"
 )
 """A worksheet of statistics or of settings, such as a workbook of marks often has beside them."""
 UNNAMED_TAB = re.compile(r"(?i)(sheet|シート|工作表) ?\d+")

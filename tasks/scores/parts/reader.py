@@ -32,7 +32,7 @@ from tasks.scores.parts.flags import (
     with_each_way_out,
     with_ways_out,
 )
-from tasks.scores.parts.listing import Listing, named_among
+from tasks.scores.parts.listing import Listing, named_among, names_results
 from tasks.scores.parts.matching import ExamFlags, Part, match
 from tasks.scores.parts.opening import ALL, OpenPart, open_parts
 from tasks.scores.parts.subjects import has_general_header, is_among, refuse_unknown
@@ -41,6 +41,7 @@ from tasks.scores.schemas import Marks
 from tasks.scores.sheets.part_names import is_helper, subject_in, whole_subject_in
 from tasks.scores.sheets.reader import SheetReader
 from tasks.scores.sheets.rows.wide import batch_ranges
+from tasks.scores.sheets.vocabulary import kind_of
 from tasks.scores.students import id_key
 from tasks.scores.titles import MAKE_UP, are_different_classes, class_in, with_make_ups
 
@@ -257,13 +258,15 @@ class ExamReader:
 
     def _are_subjects(self, tabs: Sequence[str], progress: Progress) -> bool:
         """Whether each worksheet is named for a subject of its own, and all list the same students."""
-        if len(self._listing.sheets) > 1 or len(set(map(whole_subject_in, tabs)) - {""}) < len(tabs):
+        subjects = {tab for tab in tabs if whole_subject_in(tab) == " ".join(tab.split()) and not names_results(tab)}
+        if len(self._listing.sheets) > 1 or len(subjects) < len(tabs):
             return False
         try:
             reading = self._exam(self._open(self._options.replace(sheet=ALL)), progress).reading
         except BadInput:
             return False
-        return all(part.students == reading.students for part in reading.parts.values())
+        are_marks = all(kind_of(name) != "doubtful" for part in reading.parts.values() for name in part.subjects)
+        return are_marks and all(part.students == reading.students for part in reading.parts.values())
 
     def _offering_all(self, refusal: Message, progress: Progress) -> Message:
         """For a workbook with no --sheet. One worksheet would be one class alone, so the offer is the whole exam."""

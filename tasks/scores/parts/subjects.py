@@ -52,7 +52,7 @@ def _headings(parts: Sequence[Part], matching: Matching) -> Names:
     if any(kind_of(column.header) == "total" for part in parts for column in part.reading.columns):
         return {}
     tests = [part for part in parts if all(kind_of(header) != "subject" for header in part.reading.subjects)]
-    names = {part: name for part in tests if (name := whole_subject_in(part.name))}
+    names = {part: name for part in tests if (name := whole_subject_in(part.name) or subject_in(part.name))}
     for first, second in combinations(names, 2):
         share_a_test = not set(first.reading.subjects).isdisjoint(second.reading.subjects)
         if names[first] != names[second] and share_a_test and matching.are_joined(first, second):

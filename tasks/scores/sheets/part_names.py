@@ -13,11 +13,11 @@ def subject_in(name: str) -> str:
 
 
 def whole_subject_in(name: str) -> str:
-    """With the other words of the subject's name, as in Physical Education, but not those of Math Copy."""
+    """The name, if all of it is a subject's, as Physical Education is and Reading Targets is not."""
     words = without_class(MAKE_UP.sub(" ", name))
     is_known = all(kind_of(word) == "subject" or (kind_of(word) == "unknown" and is_term(word)) for word in words)
     whole = " ".join(words)
-    return whole if (is_known or is_term(whole)) and kind_of(whole) == "subject" else subject_in(name)
+    return whole if (is_known or is_term(whole)) and kind_of(whole) == "subject" else ""
 
 
 def is_helper(name: str) -> bool:

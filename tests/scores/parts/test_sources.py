@@ -209,3 +209,8 @@ def test_a_worksheet_that_repeats_one_column_is_not_offered_with_the_main_one(ex
     main = "Name,Essay,Exam|Al,41,55|Bo,36,62|Cy,48,80"
     sheets = {"Module": main, "001": "Name,Mark,Room|Al,41,3|Bo,36,3|Cy,48,4", "Weights": "Essay,30|Exam,70"}
     assert exam.workbook(sheets).refusal()[0] == {"sheet": "Module"}
+
+
+@pytest.mark.parametrize("tab", ["英語 目標", "Reading Targets", "Statistics", "English 2023"])
+def test_a_worksheet_with_more_than_a_subject_in_its_name_is_asked_about(exam, tab):
+    exam.workbook(BY_SUBJECT | {tab: "氏名,得点|青木,70|井上,65|上田,80|江口,90"}).refusal("several worksheets")

@@ -604,7 +604,7 @@ def test_marks_whose_subject_differs_from_row_to_row_are_asked_about(sheets, hea
 
 def test_an_elective_may_be_named_after_its_marks(sheets):
     rows = ([*row, ("Music", "Latin")[line % 2]] for line, row in enumerate(ROWS))
-    sheets.refused(text(["Name", "Math", "Paper 3", "Elective"], *rows), "column Paper 3: mixes the marks")
+    sheets.refused(text(["Name", "Math", "Marks 2", "Elective"], *rows), "column Marks 2: mixes the marks")
 
 
 @pytest.mark.parametrize(
@@ -686,6 +686,7 @@ def test_who_takes_a_subject_is_not_a_mark_in_it(sheets):
 def test_several_tests_under_one_header_are_scored(sheets):
     assert sheets.read(under("Name,Quiz,Quiz,Quiz")).points == [marks[:3] for marks in MARKS]
     sheets.refused(under("Name,Quiz 1,Quiz 1,Quiz 1"), "same header")
+    sheets.refused(text(["Name", *["Quiz"] * 3], *([*row, max(row[1:])] for row in ROWS)), "column 4")
 
 
 def test_a_header_may_say_what_a_column_adds_up(sheets):
@@ -761,10 +762,41 @@ def test_a_dashboard_of_formulas_raises_no_question(sheets):
             for line, row in enumerate([HEADER, *ROWS]):
                 marks.write_row(line, 0, row)
             for line, (label, value) in enumerate([("Math", 62), ("Art", 85), ("Paras", 96), ("Ero", 23), ("Sija", 4)]):
-                card.write_row(line, 0, [line + 1, label, 100])
+                card.write(line, 0, label)
                 figure(card, line, value)
         return file.getvalue()
 
     worked_out = book(lambda card, line, value: card.write_formula(line, 3, "=Marks!B2", None, value))
     assert sheets.read(worked_out).subjects == HEADER[1:]
     sheets.refused(book(lambda card, line, value: card.write(line, 3, value)), "several worksheets")
+
+
+@pytest.mark.parametrize("rows", [[["Al", 70, 81]], [["Gus", 50, 60], ["Hal", 70, 80]]], ids=["a retake", "latecomers"])
+def test_typed_marks_beside_a_formula_are_no_dashboard(sheets, rows):
+    other = [[*HEADER, "Total"], *([*row, f"=B{line}+C{line}"] for line, row in enumerate(rows, 2))]
+    sheets.refused(beside(sheets, other), "several worksheets")
+
+
+def test_a_latecomer_with_only_an_id_is_a_student(sheets):
+    rows = ([20480 + number, *row] for number, row in enumerate(ROWS))
+    assert len(sheets.read(text(["ID", *HEADER], *rows, ["", "Average", 68.67, 67.5], [20486, "", 55, 60])).ids) == 7
+
+
+@pytest.mark.parametrize("title", ["Sem", "Major", "Ket"])
+def test_marks_under_a_word_for_something_else_are_not_dropped(sheets, title):
+    assert sheets.as_advised(under(f"Name,Test 1,Test 2,{title}"), title).points == [marks[:3] for marks in MARKS]
+
+
+def test_a_class_that_differs_in_every_row_is_an_id(sheets):
+    rows = ([number * 3, f"s{number % 9}", 30 + number] for number in range(1, 25))
+    assert sheets.read(text(["FormNumber", "Name", "Math"], *rows)).ids[:2] == ["3", "6"]
+
+
+def test_a_fact_above_the_table_is_no_header(sheets):
+    sheet = text(["Semester", "FIRST"], ["", 100, 100, 100], ["Name", "Math", "Art", "Music"])
+    assert sheets.read(sheet + under("Name,a,b,c").partition("\n")[2]).subjects == ["Math", "Art", "Music"]
+
+
+def test_questions_that_most_answer_alike_come_from_no_other(sheets):
+    rows = [[f"s{number}", *[number] * 3] for number in range(20)] + [["s20", 3, 9, 1]]
+    assert sheets.read(text(["ID", "Q1", "Q2", "Q3"], *rows)).subjects == ["Q1", "Q2", "Q3"]

@@ -90,8 +90,10 @@ def ask_which_end_is_best(marks: list[Field], questions: Questions) -> None:
     ranks = [field for field in marks if len(field.marks) and field.marks.min() >= 1]
     ranks = [field for field in ranks if field.kind == "derived" or field.highest <= HIGHEST_LEVEL]
     if ranks != marks or not _have_steps_from_one(marks):
-        longer = {field.stem for field in marks if field not in ranks and field.kind == "assessment"}
-        ranks = [field for field in ranks if field.kind == "derived" or field.stem not in longer]
+        longer = {
+            _series(field) for field in marks if (field.marks > HIGHEST_LEVEL).sum() > max(len(field.marks) / 3, 1)
+        }
+        ranks = [field for field in ranks if field.kind == "derived" or _series(field) not in longer]
         ranks = [field for field in ranks if is_listed(field.title, "one_is_best") or _is_german_subject(field)]
     if not ranks:
         return
@@ -104,6 +106,10 @@ def ask_which_end_is_best(marks: list[Field], questions: Questions) -> None:
         Answer(Message("To add a line on which the best ranks first"), {"keep_scale": names, "totals": formula}),
         Answer(Message("If a high mark is good"), {"keep_scale": names}),
     )
+
+
+def _series(field: Field) -> str:
+    return re.sub(r"\d+", "#", field.title)
 
 
 def _is_german_subject(field: Field) -> bool:

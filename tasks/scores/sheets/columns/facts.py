@@ -271,10 +271,9 @@ class ColumnFacts:
         return any(field.kind == "subject" and field.variety > HIGHEST_LEVEL for field in self.known)
 
     def is_idle(self, field: Field) -> bool:
-        """Beside marks, it has 0 for everybody, or one number for everybody and stands apart."""
-        if not field.is_constant or not PROOF <= len(field.values) < VALUES_SEEN or self.candidates == [field]:
-            return False
-        return (not field.marks.any() and not self.is_in_series(field)) or self.is_apart(field)
+        """Beside marks, it has 0 for everybody, and so would change no total."""
+        is_zero = field.is_constant and PROOF <= len(field.values) < VALUES_SEEN and not field.marks.any()
+        return is_zero and self.candidates != [field] and not self.is_in_series(field)
 
     def is_near_the_sum(self, field: Field) -> bool:
         """Of the known marks, in most rows."""
@@ -296,7 +295,11 @@ class ColumnFacts:
         if field.kind != "assessment" or _pattern(field) or (field.is_constant and not field.full_marks):
             return False
         alike = [other for other in self.candidates if other.title == field.title]
-        return len(alike) >= FEWEST_ALIKE and all(_is_alike(other, field) for other in alike)
+        if len(alike) < FEWEST_ALIKE or not all(_is_alike(other, field) for other in alike):
+            return False
+        others = np.nan_to_num([other.numbers for other in alike[:-1]])
+        is_outside = (field.numbers < others.min(axis=0)) | (field.numbers > others.max(axis=0))
+        return field is not alike[-1] or bool(is_outside.any())  # The last may be the best of the others.
 
     def is_among_marks(self, field: Field) -> bool:
         return bool(self.known) and self.known[0].index < field.index < self.known[-1].index

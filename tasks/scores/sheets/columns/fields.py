@@ -51,7 +51,7 @@ OPEN: tuple[Kind, ...] = (*NAMED_FOR_MARKS, "unknown", *GENERAL)
 """The kinds of header under which marks may stand."""
 RESULTS: tuple[Kind, ...] = ("total", "derived")
 LETTER_GRADE = re.compile(r"[A-FS][+\-12]?")
-MOMENT = re.compile(r"[\d/.-]{8,10}[ T](?!0?0:00)\d\d?:\d\d.{0,20}")
+MOMENT = re.compile(r"[\d/.-]{5,10}[ T](?!0?0:00)\d\d?:\d\d.{0,20}")
 NEARLY_A_MARK = re.compile(r"\d{1,3}\D.{0,6}")
 THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 

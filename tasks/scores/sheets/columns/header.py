@@ -179,7 +179,9 @@ def _missing_header(top: TopRows, options: SheetOptions) -> Header:
     """Calls the columns by their places where the first row is plainly a student's, and otherwise asks."""
     first = top.first_student
     titles = [f"column {index + 1}" for index in range(max(len(row.cells) for row in top.rows))]
-    above = [row.line for row in top.above_students if not (top.is_comment(row) or _starts_alike(row, first))]
+    above = [
+        row.line for row in top.above_students if not (row is first or top.is_comment(row) or _starts_alike(row, first))
+    ]
     is_student = _is_like_the_others(first, top)
     if is_student and not above and len(top.rows) >= FEWEST_HEADERLESS:
         return _supplied(top, 0, titles, rules.NO_HEADER)
@@ -196,7 +198,7 @@ def _missing_header(top: TopRows, options: SheetOptions) -> Header:
 def _starts_alike(row: Row, student: Row) -> bool:
     """With an id as long as that student's, and more after it, as an absentee's row does."""
     own, other = row.cell(0), student.cell(0)
-    return row is student or (own.isdecimal() and other.isdecimal() and len(own) == len(other) and len(row.cells) > 1)
+    return own.isdecimal() and other.isdecimal() and len(own) == len(other) and len(row.cells) > 1
 
 
 def _is_like_the_others(first: Row, top: TopRows) -> bool:
@@ -206,7 +208,7 @@ def _is_like_the_others(first: Row, top: TopRows) -> bool:
         return False
     numbers = [plain_number(first.cell(column)) for column in top.numeric]
     steps = {round(right - left, 6) for left, right in pairwise(numbers)}
-    if len(steps) == 1 and min(steps) > 0 and (len(numbers) > 2 or max(numbers[0], *steps) <= 1):
+    if len(steps) == 1 and min(steps) > 0 and (len(numbers) > 2 or numbers in ([0, 1], [1, 2])):
         return False
     for column, number in zip(top.numeric, numbers, strict=True):
         if others and number > 2 * max(plain_number(row.cell(column)) for row in others):

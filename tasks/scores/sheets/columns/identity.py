@@ -170,8 +170,9 @@ def holds_codes(field: Field) -> bool:
         return True
     if not all(map(str.isdecimal, values)):
         return not field.number_share and all(map(_has_digit, values)) and not field.holds_moments
-    are_long = sum(len(value) >= 4 for value in values) >= VARIED * len(values)
-    return are_long or (min(map(len, values)) == 3 and any(value[0] == "0" for value in values))
+    shortest = min(map(len, values))
+    are_long = shortest >= 4 or sum(len(value) >= 5 for value in values) >= VARIED * len(values)
+    return are_long or (shortest == 3 and any(value[0] == "0" for value in values))
 
 
 def _is_counter(field: Field) -> bool:

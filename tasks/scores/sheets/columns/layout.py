@@ -41,8 +41,9 @@ class Shape:
         numbers = [field for field in numbers if field is not self._subject and not _is_index_or_scribble(field)]
         places = {field.index for field in numbers}
         marks = [field for field in numbers if field.kind in OPEN and not field.sources & places]
-        if self._subject and self._subject.repeats:  # A term that is still to come.
-            marks = [field for field in marks if field.marks.any() or not field.is_constant] or marks
+        sat = [field for field in marks if field.marks.any() or not field.is_constant]
+        if self._subject and self._subject.repeats and sat and all(field.kind != "unknown" for field in sat):
+            marks = sat  # The zeros are of a term that is still to come.
         results = [field for field in numbers if field.kind in RESULTS]
         self._marks = points or marks or [field for field in results if not field.is_constant] or results
         self._totals = [field for field in numbers if field.kind == "total" and not points]

@@ -30,6 +30,8 @@ ROWS_BELOW = 3
 """A row of full marks may come this far below the header."""
 LAST_SCHOOL_YEAR = 13
 MOST_TERMS = 4
+FEWEST_CLASSMATES = 20
+"""Among more students than this, two would share a class."""
 NOTE_IS_A_MARK = ("fr", "de")
 NOTE = re.compile(r"(?<![a-z])notes?(?![a-z])", re.IGNORECASE)
 
@@ -87,6 +89,10 @@ class Meanings:
             return self._kind_of_text(field)
         if kind == "assessment" and _numbers_terms(field):
             return "other"
+        if kind == "other" and is_listed(field.title, "may_be_paper") and LAST_SCHOOL_YEAR < field.highest <= 100:
+            return "unknown" if field.variety > 2 else kind
+        if kind == "group" and field.is_distinct and len(field.values) > FEWEST_CLASSMATES:
+            return "code"
         if kind == "other" and field.fill > MOST and NOTE.search(field.title):
             return self._kind_of_note(field)
         if kind == "unknown" and words_of("question").fullmatch(field.title):
@@ -199,6 +205,6 @@ class Meanings:
 
 
 def _numbers_terms(field: Field) -> bool:
-    """Bimestre, with no number after it, over 1 to 4. Exam may name the exam too, but is likelier to hold its marks."""
-    is_term = is_listed(field.title, "term") and kind_of(field.title, ("en",)) != "assessment"
+    """Bimestre, with no number after it, over 1 to 4. Exam or 試験 may name the exam too, but likelier holds marks."""
+    is_term = is_listed(field.title, "term") and bool(foreign_languages(field.title))
     return is_term and field.is_whole and field.repeats and field.marks.min() >= 1 and field.highest <= MOST_TERMS

@@ -47,7 +47,9 @@ def _marks_of(label: Field, fields: list[Field], labels: list[Field]) -> list[Fi
     after = dropwhile(lambda field: field.is_text and field not in labels, fields[label.index + 1 :])
     marks, before = list(takewhile(goes_with_it, after)), fields[: label.index][-1:]
     may_follow = not marks and _is_headed_as_choice(label) and label.lists("subject")
-    return [field for field in before if _share_a_word(label, field) or (may_follow and goes_with_it(field))] + marks
+    return [
+        field for field in before if _share_a_word(label, field) or (may_follow and kind_of(field.stem) == "points")
+    ] + marks
 
 
 def _names_subjects(field: Field) -> bool:

@@ -247,5 +247,5 @@ def _unused(field: Field) -> rules.Rule:
     if field.is_text:
         return rules.TEXT
     if field.kind in OPEN:
-        return rules.NOT_NAMED
+        return rules.NOT_LIKE_MARKS if field.is_constant else rules.NOT_NAMED
     return rules.RESULT if field.kind in ("total", "derived") else rules.NO_MARK

@@ -86,8 +86,7 @@ def _by_formula(column: Field, others: list[Field], seen: Relation | None, deriv
     # A subject may be wanted in place of its papers, and a test on another scale in place of its points.
     may_be_wanted = column.kind == "subject" or (column.is_named_for_marks and len(parts) == 1)
     is_named_so = _words(parts[0]) == _words(column) or _by_title(column, list(parts)) is not None
-    is_named_so = is_named_so or (stated.kind == "sum" and "+" in column.title)
-    is_proved = not may_be_wanted or bool(seen and seen.is_proved) or is_named_so
+    is_proved = not may_be_wanted or bool(seen and seen.is_proved) or is_named_so or _says_sum(column, stated.kind)
     return replace(stated, is_proved=is_proved)
 
 
@@ -337,12 +336,15 @@ class Target:
         """A header that names a mark takes more evidence. A subject may even be wanted in place of its papers."""
         column = self._column
         if column.kind == "subject" or _is_numbered_test(column):
-            is_again = kind == "rescaled" and _words(parts[0]) == _words(column)
-            says_so = kind == "sum" and "+" in column.title
-            return Relation(kind, parts, is_proved=is_again or says_so) if bits >= PROVED else None
+            are_later_ones = all(part.stem == column.stem and part.index > column.index for part in parts)
+            if kind in ("mean", "weighted") and _is_numbered_test(column) and are_later_ones:
+                return None  # Many have one mark throughout.
+            own = [word for word in _words(column) if kind_of(word) != "points" or word in _words(parts[0])]
+            is_again = kind == "rescaled" and _words(parts[0]) == own
+            return Relation(kind, parts, is_proved=is_again or _says_sum(column, kind)) if bits >= PROVED else None
         if column.kind == "points" and [part.kind for part in parts] == ["unknown"]:  # Perhaps from hours of study.
             return Relation(kind, parts) if bits >= LIKELY else None
-        if self._is_result or (column.kind in GENERAL and bits >= PROVED / 2):
+        if self._is_result or (column.kind in GENERAL and (kind == "sum" or bits >= PROVED / 2)):
             return Relation(kind, parts, is_proved=True) if bits >= LIKELY else None
         is_proved = bits >= PROVED and (kind != "rescaled" or not column.is_named_for_marks or column.has_twin)
         return Relation(kind, parts, is_proved) if bits >= LIKELY else None
@@ -372,8 +374,13 @@ def _of_runs(
 
 
 def _words(column: Field) -> list[str]:
-    """Math (50), Math %, Math Score and Math have the same."""
-    return re.findall(r"\w+", words_of("result_word").sub("", folded(BRACKETS.sub("", column.title))))
+    """Math (50), Math % and Math have the same."""
+    return re.findall(r"\w+", folded(BRACKETS.sub("", column.title)))
+
+
+def _says_sum(column: Field, kind: RelationKind) -> bool:
+    """As C (A+B) does, and C++ does not."""
+    return kind == "sum" and bool(re.search(r"\w ?\+ ?\w", column.title))
 
 
 def _is_numbered_test(column: Field) -> bool:

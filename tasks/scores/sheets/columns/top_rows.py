@@ -40,14 +40,17 @@ class TopRows:
 
     def _plain_header(self) -> int:
         """The index of the first row that is plainly a header, or else 0. No student stands above it."""
-        like_students = 0
+        like_students, narrow = 0, []
         for index, row in enumerate(self.rows[:-1]):
             if names_someone(row) and (known_words(row) > 1 or not numbers_in(row)):
-                return index
+                below = self.rows[index + 1]
+                if self.spans_table(row) or (below.cell(0) and self._may_be_student(below)):
+                    return index
+                narrow.append(index)  # It may be a fact, as Semester beside First is.
             like_students += self._is_shaped_like_marks(row)
             if like_students > MOST_LIKE_STUDENTS:
                 break
-        return 0
+        return min(narrow, default=0)
 
     def _first_student(self, start: int) -> int:
         """Where rows have few numbers it takes two such rows, or a header just above."""

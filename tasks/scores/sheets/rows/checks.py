@@ -194,7 +194,7 @@ def _answers(text: str, notation: Notation) -> list[Answer]:
     if sign and replace(notation, provisional=(sign,)).read(text) > BAD:
         return [Answer(Message("For provisional marks, which are scored but not ranked"), {"provisional": [sign]})]
     correct = Answer(Message("Correct the cell. For an absence, leave it blank."))
-    is_noted_absence = folded(re.sub(r"[\d\W]+", " ", text)) in absences() - not_taken()  # As in 0 (absent).
+    is_noted_absence = folded(re.sub(r"[0\W]+", " ", text)) in absences() - not_taken()  # As in 0 (absent).
     if (any(map(str.isdigit, text)) and not is_noted_absence) or text != clipped(text):
         return [correct]
     return [Answer(Message("For words that mean an absence"), {"absent": [text]}), correct]

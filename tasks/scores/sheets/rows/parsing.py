@@ -155,7 +155,8 @@ def _odd_rows(plan: Plan, rows: Rows, labels: dict[int, pa.Array], points: Integ
     unmarked, idle = highest == BAD, highest <= 0
     if plan.is_short:
         odd |= idle
-        for field in plan.identity.labels[: 1 + plan.identity.has_both] if not plan.subject_key else ():
+        usual = plan.identity.labels[: 2 if plan.identity.has_both else 1]
+        for field in usual if not plan.subject_key else ():
             odd |= ~is_filled(labels[field.index])
     elif idle.any() and plan.identity.id and plan.identity.names:
         odd[idle] |= ~np.any([is_filled(labels[field.index].filter(idle)) for field in plan.identity.names], axis=0)

@@ -79,7 +79,8 @@ def _unclear(row: OddRow) -> Ruling | None:
         return Ruling(rules.SUMMARY) if row.sums_up else Ruling(rules.UNCLEAR_LABEL, guess=is_amid)
     if row.label == "summary or name":
         return _summary_or_name(row)
-    if row.label == "student" and not row.lacks_id and not (row.lacks_name and row.is_below_the_table):
+    is_footer = row.lacks_name and row.is_below_the_table and (row.sums_up or has_rare_fractions(row.points, row.plan))
+    if row.label == "student" and not row.lacks_id and not is_footer:
         return None
     if row.sums_up:
         return Ruling(rules.SUMS_UP)

@@ -175,7 +175,7 @@ class StudentFilter:
 
     def _students_at(self, block: ParsedRows, indices: list[int]) -> Iterator[Student]:
         identity = self._plan.identity
-        usual, ids_suffice = id_patterns(identity.id), identity.has_numbered_ids and not identity.has_both
+        usual = id_patterns(identity.id)
         for index, (line, id, name), points in zip(
             indices, _labels_at(block, indices), block.points[indices], strict=True
         ):
@@ -184,7 +184,9 @@ class StudentFilter:
             )
             has_odd_id = has_odd_id or (not name and _is_placeholder(id, identity.id))
             has_id = bool(id) and not is_phrase(id, usual)
-            is_identified = has_id and (bool(name) or (ids_suffice and not has_odd_id))
+            may_be_a_year = identity.has_both and not name and policy.has_rare_fractions(points, self._plan)
+            id_suffices = identity.has_numbered_ids and not has_odd_id and not may_be_a_year
+            is_identified = has_id and (bool(name) or id_suffices)
             lacks_id = identity.id is not None and identity.id.fill > 0.9 and not id
             yield Student(line, name or id, is_identified, has_odd_id, lacks_id, points, line - self._rows_seen - index)
 

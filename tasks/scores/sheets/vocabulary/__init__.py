@@ -59,6 +59,8 @@ CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 BRACKETS = re.compile(r"[(\[【〔<]([^)\]】〕>]*)[)\]】〕>]")
 FULL_MARKS = re.compile(r"/ ?[\d.,]+\D{0,3}$| ?\d+[点分](満点)?$| out of \d+$| *\|\d+$")
 ENDING = re.compile(r"[(（\[【<][^(（\[【<]*[)）\]】>]( ?\|\d+)?$|[/／] ?[\d.,]+$|\bout of \d+$|\d+点満点$")
+AFTER_A_HEADING = re.compile(r"[)）] (?=\w)")
+"""A heading may have full marks of its own."""
 BARE_FULL_MARKS = range(5, 1001)
 """Quiz (2) and Math (2024) state none."""
 WIDE_LETTER = r"[\u3040-\u30ff\u3400-\u9fff]"
@@ -228,8 +230,9 @@ def is_term(text: str) -> bool:
 
 def stated_full_marks(header: str, form: Literal["in_words", "bare"]) -> str:
     """The number in 数学(100点), or where the form is bare, in 数学(100)."""
-    found = list(words_of(f"full_marks_{form}").finditer(folded(header[:LONGEST_HEADER])))
-    return next(filter(None, found[-1].groups())) if found else ""  # An earlier one is that of a heading.
+    pattern, header = words_of(f"full_marks_{form}"), header[:LONGEST_HEADER]
+    found = pattern.search(folded(AFTER_A_HEADING.split(header)[-1])) or pattern.search(folded(header))
+    return next(filter(None, found.groups())) if found else ""
 
 
 def without_full_marks(header: str) -> str:

@@ -16,7 +16,7 @@ from tasks.scores.sheets.files.workbooks.grid import WorksheetGrid
 from tasks.scores.sheets.marks import BAD, Notation, looks_numeric
 from tasks.scores.sheets.part_names import is_helper, subject_in
 from tasks.scores.sheets.vocabulary import PERSONAL, Kind, folded, is_listed, kind_of, labels_row
-from tasks.scores.titles import LEAVERS
+from tasks.scores.titles import LEAVERS, MAKE_UP
 
 MOST_ROWS = 5000
 """Longer worksheets are not compared row by row."""
@@ -37,7 +37,7 @@ class Contents:
     """What a worksheet holds, as far as it takes to compare it with the others."""
 
     def __init__(self, grid: WorksheetGrid) -> None:
-        self._grid = grid
+        self._grid, self.has_formulas = grid, bool(grid.formulas)
         self._columns: list[tuple[str, Kind]] = []
         self._rows = list(islice(grid.filled_rows(), MOST_ROWS))
         self._body, self.is_cut_short = self._rows, len(self._rows) == MOST_ROWS
@@ -149,36 +149,38 @@ class Contents:
         return list(filter(looks_numeric, map(rows[0].cell, marks))) if len(rows) == 1 else []
 
     @cached_property
-    def has_typed_figures(self) -> bool:
-        """Unlike full marks, which are few, and a count of the rows. With no formulas, all figures are typed."""
+    def typed_figures(self) -> set[str]:
+        """The numbers that no formula gives, but for columns that count the rows or repeat the full marks."""
         columns = defaultdict(list)
         for row in self._rows:
-            typed = {at: cell for at, cell in enumerate(row.cells) if (row.line, at) not in self._grid.formulas}
-            figures = {at: _number(cell) for at, cell in typed.items() if looks_numeric(cell)}
-            if len(set(figures.values())) > FEWEST_ON_A_CARD:
-                return True
-            for at, figure in figures.items():
-                columns[at].append(figure)
-        uncounted = (
-            {later for earlier, later in pairwise(column) if later != earlier + 1} for column in columns.values()
-        )
-        return not self._grid.formulas or any(len(figures) >= FEWEST_ON_A_CARD for figures in uncounted)
+            for index, cell in enumerate(row.cells):
+                if looks_numeric(cell) and (row.line, index) not in self._grid.formulas:
+                    columns[index].append(cell)
+        is_list = bool(self.students and self.subjects)  # There a 5 for everybody is a bonus.
+        irregular = (cells for cells in columns.values() if not _are_regular(cells) or (is_list and cells[0] != "1"))
+        return {cell for cells in irregular for cell in cells}
 
     @cached_property
     def _figures(self) -> dict[str, set[str]]:
-        """Those of each student."""
-        rows = ((row, {row.cell(index) for index in self._numbers} - {""}) for row in self._body)
+        """The marks of each student."""
+        marks = [index for index in self._numbers if self._columns[index][1] in OPEN]
+        rows = ((row, set(filter(looks_numeric, map(row.cell, marks)))) for row in self._body)
         return {folded(row.cell(index)): figures for row, figures in rows for index in self._labels if row.cell(index)}
 
     def repeats(self, other: "Contents") -> bool:
         """Whether nearly all its students have the same figures there, under whatever headers."""
-        own = {student: set(filter(looks_numeric, figures)) for student, figures in self._figures.items()}
-        same = sum(figures <= other._figures.get(student, set()) for student, figures in own.items() if figures)
-        return same > NEARLY_ALL * sum(map(bool, own.values()))
+        own = {student: figures for student, figures in self._figures.items() if figures}
+        same = sum(figures <= other._figures.get(student, set()) for student, figures in own.items())
+        return same > NEARLY_ALL * len(own)
 
     def share_in(self, other: "Contents") -> float:
         """How many of its students the other lists too."""
         return len(self.students & other.students) / max(len(self.students), 1)
+
+
+def _are_regular(cells: list[str]) -> bool:
+    steps = {_number(later) - _number(earlier) for earlier, later in pairwise(cells)}
+    return len(cells) >= FEWEST_ON_A_CARD and (steps == {0} or (steps == {1} and cells[0] == "1"))
 
 
 def whole_worksheet(sheets: Mapping[str, Contents]) -> str | None:
@@ -208,13 +210,15 @@ def worksheets_of_one_exam(sheets: Mapping[str, Contents]) -> list[str]:
     exam: list[str] = []
     most = max((len(sheet.students) for sheet in typed.values()), default=0)
     for name, sheet in typed.items():
-        if not exam and len(sheet.students) < FEW_BESIDE * most:
-            continue
         chosen = [typed[each] for each in exam]
+        if any(map(sheet.repeats, chosen)) or (not exam and len(sheet.students) < FEW_BESIDE * most):
+            continue
+        if len(chosen) > 1 and all(other.repeats(sheet) for other in chosen):  # Everybody, after the classes.
+            exam = [name]
+            continue
         same_students = [other for other in chosen if max(sheet.share_in(other), other.share_in(sheet)) > MOST]
         same_subjects = [other for other in chosen if _have_like_subjects(sheet, other)]
         is_repeat = any(sheet.share_in(other) > NEARLY_ALL and len(other.subjects) > 1 for other in same_subjects)
-        is_repeat = is_repeat or any(map(sheet.repeats, chosen))
         is_further_subject = subject_in(name) not in ("", *map(subject_in, exam))
         if not exam or ((same_students or same_subjects) and (is_further_subject or not is_repeat)):
             exam.append(name)
@@ -234,7 +238,7 @@ def _tells_of_absence(tab: str, sheet: Contents, whole: Contents) -> bool:
 
 def _adds_nothing(tab: str, sheet: Contents, whole: Contents) -> bool:
     """Weights, full marks and keys would bear on the figures. Among settings, full marks are usually just noted."""
-    if _is_report_card(sheet, whole) or _is_a_view(sheet, whole):
+    if _is_report_card(sheet, whole) or (_is_a_view(sheet, whole) and not MAKE_UP.search(tab)):
         return True
     if sheet.students:
         return sheet.is_roster and (sheet.share_in(whole) > MOST or not sheet.awaits_marks)
@@ -246,15 +250,18 @@ def _adds_nothing(tab: str, sheet: Contents, whole: Contents) -> bool:
 
 def _is_a_view(sheet: Contents, whole: Contents) -> bool:
     """Formulas give its figures, about the subjects or a few of the students, as on a card or a dashboard."""
-    if sheet.has_typed_figures or any(labels_row(word, "weights") for word in sheet.words):
-        return False
     words = set(map(folded, sheet.words))
     named = words & whole.students
-    is_of_few = len(named) <= max(MOST_LABELS, FEW_BESIDE * len(whole.students)) and 2 * len(named) < len(
-        whole.students
-    )
-    has_others = bool(sheet.subjects) and len(sheet.students - whole.students) > MOST_LABELS
-    return is_of_few and not has_others and bool(named or words & whole.subjects)
+    bearing = ("weights", "answer_key") if named else ("weights", "answer_key", "full_marks")
+    if sheet.typed_figures - whole.students or any(labels_row(word, name) for word in sheet.words for name in bearing):
+        return False
+    for row in sheet.table:
+        labels = [cell for cell in row if not looks_numeric(cell)]
+        is_strangers = labels and labels[0] not in whole.words and not _labels_a_figure(labels[0])
+        if is_strangers and (sheet.students or len(row) - len(labels) > 1):
+            return False
+    few = max(MOST_LABELS, FEW_BESIDE * len(whole.students))
+    return bool(named or words & whole.subjects) and len(named) <= few and sheet.has_formulas
 
 
 def _is_report_card(sheet: Contents, whole: Contents) -> bool:
