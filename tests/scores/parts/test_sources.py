@@ -214,3 +214,12 @@ def test_a_worksheet_that_repeats_one_column_is_not_offered_with_the_main_one(ex
 @pytest.mark.parametrize("tab", ["英語 目標", "Reading Targets", "Statistics", "English 2023"])
 def test_a_worksheet_with_more_than_a_subject_in_its_name_is_asked_about(exam, tab):
     exam.workbook(BY_SUBJECT | {tab: "氏名,得点|青木,70|井上,65|上田,80|江口,90"}).refusal("several worksheets")
+
+
+def test_the_sheet_for_everyone_is_offered_without_its_classes(exam):
+    sheets = {
+        "A組": "学籍番号,氏名,国語|101,青木,40|102,井上,50",
+        "B組": "学籍番号,氏名,国語|201,上田,60|202,江口,70",
+        "全体": "氏名,国語|青木,40|井上,50|上田,60|江口,70",
+    }
+    assert exam.read(**exam.workbook(sheets).refusal()[0]).subject("国語") == JAPANESE

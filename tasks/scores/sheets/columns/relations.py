@@ -336,9 +336,13 @@ class Target:
         """A header that names a mark takes more evidence. A subject may even be wanted in place of its papers."""
         column = self._column
         if column.kind == "subject" or _is_numbered_test(column):
-            are_later_ones = all(part.stem == column.stem and part.index > column.index for part in parts)
-            if kind in ("mean", "weighted") and _is_numbered_test(column) and are_later_ones:
-                return None  # Many have one mark throughout.
+            is_in_series = _is_numbered_test(column) and all(part.stem == column.stem for part in parts)
+            if (
+                is_in_series
+                and kind in ("mean", "weighted")
+                and (np.ptp(self._cells(parts), axis=1) == 0).mean() > MOST
+            ):
+                return None  # Most have one mark throughout, which any mean fits.
             own = [word for word in _words(column) if kind_of(word) != "points" or word in _words(parts[0])]
             is_again = kind == "rescaled" and _words(parts[0]) == own
             return Relation(kind, parts, is_proved=is_again or _says_sum(column, kind)) if bits >= PROVED else None

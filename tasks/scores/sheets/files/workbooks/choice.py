@@ -161,17 +161,18 @@ class Contents:
         return {cell for cells in irregular for cell in cells}
 
     @cached_property
-    def _figures(self) -> dict[str, set[str]]:
-        """The marks of each student."""
-        marks = [index for index in self._numbers if self._columns[index][1] in OPEN]
-        rows = ((row, set(filter(looks_numeric, map(row.cell, marks)))) for row in self._body)
-        return {folded(row.cell(index)): figures for row, figures in rows for index in self._labels if row.cell(index)}
+    def _marks(self) -> list[tuple[set[str], set[str]]]:
+        """The labels and the marks of each row that has both."""
+        columns = [index for index in self._numbers if self._columns[index][1] in OPEN]
+        labels = ({folded(row.cell(index)) for index in self._labels} - {""} for row in self._body)
+        marks = (set(filter(looks_numeric, map(row.cell, columns))) for row in self._body)
+        return list(filter(all, zip(labels, marks, strict=True)))
 
     def repeats(self, other: "Contents") -> bool:
-        """Whether nearly all its students have the same figures there, under whatever headers."""
-        own = {student: figures for student, figures in self._figures.items() if figures}
-        same = sum(figures <= other._figures.get(student, set()) for student, figures in own.items())
-        return same > NEARLY_ALL * len(own)
+        """Whether nearly all its students have the same marks there, under whatever headers."""
+        theirs = {label: marks for labels, marks in other._marks for label in labels}
+        same = sum(any(marks <= theirs.get(label, set()) for label in labels) for labels, marks in self._marks)
+        return same > NEARLY_ALL * len(self._marks)
 
     def share_in(self, other: "Contents") -> float:
         """How many of its students the other lists too."""
@@ -213,7 +214,9 @@ def worksheets_of_one_exam(sheets: Mapping[str, Contents]) -> list[str]:
         chosen = [typed[each] for each in exam]
         if any(map(sheet.repeats, chosen)) or (not exam and len(sheet.students) < FEW_BESIDE * most):
             continue
-        if len(chosen) > 1 and all(other.repeats(sheet) for other in chosen):  # Everybody, after the classes.
+        if len(chosen) > 1 and sum(other.repeats(sheet) for other in chosen) > MOST * len(
+            chosen
+        ):  # Everybody, after the classes.
             exam = [name]
             continue
         same_students = [other for other in chosen if max(sheet.share_in(other), other.share_in(sheet)) > MOST]
