@@ -357,6 +357,7 @@ def test_a_far_cell_in_ods_keeps_its_line(sheets):
     ("row", "words"),
     [
         (ods_row("a", 1, attributes='table:number-rows-repeated="999999999999"'), "stray cells"),
+        (ods_row("a", attributes='table:number-rows-repeated="100001"'), "stray cells"),
         (ods_row("a", (1, 'table:number-columns-repeated="999999999999"')), "2,000 columns"),
     ],
 )

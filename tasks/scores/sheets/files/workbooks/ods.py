@@ -56,6 +56,8 @@ MAX_LINES = 1 << 24
 """LibreOffice's own limit."""
 MAX_IMPLIED_CELLS = 8_000_000
 """A cell of a repeated row counts four times, as it costs more than a blank does."""
+MAX_REPEATS = 100_000
+"""Of one filled row. More are a cell that was filled down to the end of the sheet."""
 REMEMBERED = 1 << 12
 CHUNK_BYTES = 1 << 20
 PLAIN_CELL = re.compile(
@@ -240,7 +242,8 @@ class Ods:
         table = self._tables[name]
         check_width(name, table.width)
         last_line = table.rows[-1][0].stop - 1 if table.rows else 0
-        if table.implied_cells > MAX_IMPLIED_CELLS or last_line > MAX_LINES:
+        is_filled_down = any(lines.stop - lines.start > MAX_REPEATS for lines, _ in table.rows)
+        if table.implied_cells > MAX_IMPLIED_CELLS or last_line > MAX_LINES or is_filled_down:
             raise nearly_empty(name, last_line)
         hidden_lines = {line for lines in table.hidden_lines for line in lines}
         sheet = Worksheet(name, table.expanded, table.merges, hidden_lines, table.hidden_columns, self._shows_zeros)
